@@ -1,0 +1,60 @@
+"""What can be wrong with a runbook. docs/rules.md explains each rule."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning"]
+
+# A file with one of these is not served.
+INVALIDATING = (
+    "unreadable",
+    "too-large",
+    "not-utf8",
+    "front-matter",
+    "no-body",
+    "conflict-markers",
+    "hidden-text",
+    "bad-id",
+    "duplicate-id",
+    "service-not-allowed",
+)
+_ERRORS = (
+    "bad-date",
+    "credential",
+    "broken-link",
+    "broken-anchor",
+    "bad-replacement",
+    "bad-alias",
+    "policy",
+    "alert-link",
+    "revision-unchanged",
+    "revision-reused",
+    "removed-in-use",
+)
+_WARNINGS = (
+    "review-overdue",
+    "near-miss-key",
+    "yaml-comment",
+    "retired-link",
+    "placeholder",
+    "alert-without-runbook",
+    "unknown-alert",
+    "rule-file-skipped",
+    "removed",
+)
+SEVERITIES: dict[str, Severity] = {
+    **dict.fromkeys(INVALIDATING + _ERRORS, "error"),
+    **dict.fromkeys(_WARNINGS, "warning"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something wrong in one file. The message gives the cause and the fix."""
+
+    rule: str
+    line: int | None
+    message: str
+
+    def at(self, path: str) -> str:
+        return f"{path}:{self.line}: {self.message}" if self.line else f"{path}: {self.message}"

@@ -1,0 +1,313 @@
+"""Configuration: runbook-gateway.yaml, overridden by the environment, overridden by flags."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from runbook_gateway import plain_yaml
+from runbook_gateway.dates import Period
+from runbook_gateway.errors import SetupError
+from runbook_gateway.ids import service_id
+from runbook_gateway.rules import SEVERITIES
+from runbook_gateway.text import name_matches, nearest
+
+DEFAULT_FILE = Path("runbook-gateway.yaml")
+ENV_PREFIX = "RUNBOOK_GATEWAY_"
+TOKEN_VARIABLE = ENV_PREFIX + "TOKEN"
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
+        raise ValueError("write a full http(s) address with no credentials, such as https://example.com")
+    return url
+
+
+def _known_rule(name: str) -> str:
+    if name not in SEVERITIES:
+        raise ValueError(f"no rule is named {name!r}; the nearest is {nearest(name, SEVERITIES, 1, 0)[0]!r}")
+    return name
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+ServicePatterns = Annotated[Names, AfterValidator(lambda patterns: tuple(map(service_id, patterns)))]
+PeriodText = Annotated[Period, PlainValidator(lambda text: Period.parse(str(text)), json_schema_input_type=str)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+RuleName = Annotated[str, AfterValidator(_known_rule)]
+ForgeKind = Literal["github", "gitlab", "gitea", "bitbucket", "bitbucket-server"]
+
+
+class _Group(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class SourceSettings(_Group):
+    name: str = Field("local", min_length=1, description="Shown in each reading's provenance.")
+    path: str = Field("", description="The folder; with `git`, the folder inside that repository.")
+    git: str | None = Field(None, repr=False, description="A Git URL to fetch in the background.")
+    ref: str = Field("HEAD", pattern=r"^\w[^\s:*^~?\[\\]*$", description="The branch or tag to serve.")
+    refresh_seconds: float = Field(60, gt=0, le=604_800)
+    timeout_seconds: float = Field(120, gt=0, le=86_400, description="How long one fetch may take.")
+    exclude: Names = Field((), description="Globs of files that are not runbooks.")
+    services: ServicePatterns | None = Field(None, description="The only service IDs that it may supply.")
+    prefix: str = Field("", pattern=r"^[^\sA-Z/]*$", description="Put before each of its service IDs.")
+    forge: ForgeKind | None = Field(None, description="For permalinks, where the host name doesn't tell.")
+    web_url: WebAddress | None = Field(None, description="The repository's web page, if not its remote's.")
+    site_url: WebAddress | None = Field(None, description="Where a docs site publishes this folder.")
+
+    @model_validator(mode="after")
+    def _has_a_place(self) -> Self:
+        if not self.path and not self.git:
+            raise ValueError("give `path` for a folder, or `git` for a remote repository")
+        if self.git and ".." in self.path.split("/"):
+            raise ValueError("with `git`, `path` must be a folder inside the repository")
+        if not self.git and (unused := self.model_fields_set & {"ref", "timeout_seconds"}):
+            raise ValueError(f"`{min(unused)}` needs `git`; a folder is served as it is on disk")
+        return self
+
+    def may_supply(self, service: str) -> bool:
+        if not service.startswith(self.prefix):
+            return False
+        names = service, service.removeprefix(self.prefix)
+        return self.services is None or any(name_matches(name, self.services) for name in names)
+
+
+class Policy(_Group):
+    require: Names = Field((), description="Front matter keys that every runbook must have.")
+    sections: Names = Field((), description="Headings that every runbook must have.")
+    review_every: PeriodText | None = Field(None, description="The default and longest review period.")
+
+
+class RuleOverride(_Group):
+    paths: Names
+    rules: dict[RuleName, Literal["error", "warning", "off"]]
+
+
+class CheckSettings(_Group):
+    rules: dict[RuleName, Literal["error", "warning", "off"]] = {}
+    overrides: tuple[RuleOverride, ...] = Field((), description="Severities for some paths; the last wins.")
+
+
+class SearchSettings(_Group):
+    semantic: bool = False
+    model: str = Field("Xenova/all-MiniLM-L6-v2", description="A Hugging Face name, or a folder.")
+
+
+class HttpSettings(_Group):
+    host: str = Field("127.0.0.1", min_length=1)
+    port: int = Field(8000, ge=1, le=65535)
+    public_url: WebAddress | None = Field(None, description="The address of /mcp as clients see it.")
+    allowed_hosts: Names = Field((), description="Host names to accept besides loopback and `public_url`'s.")
+    allowed_origins: Names = Field((), description="Browser origins to accept besides `public_url`'s.")
+    requests_per_minute: int = Field(600, ge=1, description="For each caller, on each replica.")
+    tls_cert: str | None = None
+    tls_key: str | None = None
+
+    @model_validator(mode="after")
+    def _whole_key_pair(self) -> Self:
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise ValueError("give both `tls_cert` and `tls_key`, or neither")
+        return self
+
+
+class OidcSettings(_Group):
+    issuer: WebAddress
+    audience: Names = Field(min_length=1)
+    groups_claim: str = Field("groups", description="A claim's name, or a path such as realm_access.roles.")
+    scopes: Names = Field((), description="Scopes that every token must have.")
+
+    @field_validator("issuer")
+    @classmethod
+    def _protected(cls, issuer: str) -> str:
+        if not issuer.startswith("https:") and urlsplit(issuer).hostname not in LOOPBACK_HOSTS:
+            raise ValueError("use https, or anyone on the network could supply the signing keys")
+        return issuer
+
+
+class StaticToken(_Group):
+    name: str = Field(min_length=1)
+    sha256: str = Field(pattern=r"^[0-9a-fA-F]{64}$", description="As printed by `runbook-gateway token`.")
+    groups: Names = ()
+
+
+class AuthSettings(_Group):
+    oidc: OidcSettings | None = None
+    tokens: tuple[StaticToken, ...] = ()
+
+    @model_validator(mode="after")
+    def _lets_someone_in(self) -> Self:
+        if not self.oidc and not self.tokens:
+            raise ValueError("give `oidc` or `tokens`, or write `auth: none`")
+        return self
+
+
+class AccessRule(_Group):
+    services: ServicePatterns
+    groups: Names = Field(description='Any one of these; "*" is everyone who has signed in.')
+    record_incidents: bool = False
+
+
+class IncidentSettings(_Group):
+    store: str = Field("sqlite:///incidents.db", pattern=r"^(sqlite|postgres(ql)?|dynamodb)://", repr=False)
+    retention: PeriodText | None = Field(None, description="Counted from an incident's creation.")
+
+
+class Settings(BaseSettings):
+    """Configuration of Runbook Gateway."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
+    )
+
+    sources: tuple[SourceSettings, ...] = Field((), description="By default, the folder `runbooks`.")
+    alert_rules: Names = Field((), description="Prometheus rule files, folders or globs.")
+    policy: Policy = Policy.model_construct()
+    check: CheckSettings = CheckSettings.model_construct()
+    search: SearchSettings = SearchSettings.model_construct()
+    http: HttpSettings = HttpSettings.model_construct()
+    auth: AuthSettings | Literal["none"] | None = None
+    access: tuple[AccessRule, ...] | None = None
+    incidents: IncidentSettings | None = None
+    request_state_secret: SecretStr | None = Field(None, min_length=32, description="The same on each replica.")
+    reply_cache: bool = Field(True, description="Replay the reply to a repeated read of one snapshot.")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    @field_validator("sources")
+    @classmethod
+    def _named_apart(cls, sources: tuple[SourceSettings, ...]) -> tuple[SourceSettings, ...]:
+        if len({source.name for source in sources}) < len(sources):
+            raise ValueError("give each source a `name` of its own")
+        return sources
+
+
+def cache_folder() -> Path:
+    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (base if base.is_absolute() else Path.home() / ".cache") / "runbook-gateway"
+
+
+def config_file(given: Path | None) -> Path | None:
+    return given or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
+
+
+def load_settings(config: Path | None = None, runbooks: Path | None = None) -> Settings:
+    """Settings with every path made absolute. Raises SetupError."""
+    file = config_file(config)
+    values = _read(file) if file else {}
+    _refuse_misspelt_variables()
+    try:
+        settings = Settings(**values)
+    except ValidationError as error:
+        raise SetupError(_explain(error, file)) from None
+    except SettingsError as error:
+        raise SetupError(f"{error}. Write a list or an object in a {ENV_PREFIX}* variable as JSON.") from None
+    if runbooks:
+        folder = SourceSettings.model_construct(path=os.path.abspath(runbooks))
+        settings = settings.model_copy(update={"sources": (folder,)})
+    return _anchored(settings, os.path.abspath(file.parent if file else "."))
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        documents = [found for found in plain_yaml.load_all(file.read_text("utf-8-sig")) if found is not None]
+    except OSError as error:
+        raise SetupError(f"Cannot read {file}: {error.strerror}. Check the path given to --config.") from None
+    except UnicodeDecodeError:
+        raise SetupError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    except plain_yaml.YamlError as error:
+        raise SetupError(f"{file}:{error.line}: not valid YAML: {error}. Correct that line.") from None
+    values = documents[0] if documents else {}
+    if len(documents) > 1 or not isinstance(values, dict):
+        raise SetupError(f"{file} must hold one set of `key: value` settings.")
+    for key, value in values.items():
+        if key not in Settings.model_fields:
+            guess = nearest(key, Settings.model_fields, 1, 0)[0]
+            raise SetupError(f"{file}: `{key}` is not a setting. The nearest is `{guess}`.")
+        # Taking an empty `access:` as absent would open every runbook to every caller.
+        if value is None and key in ("access", "auth", "incidents"):
+            raise SetupError(f"{file}: `{key}` is empty. Fill it in, or remove the line.")
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _refuse_misspelt_variables() -> None:
+    # Only near misses: Kubernetes and others put variables of their own under this prefix.
+    for variable in os.environ:
+        key = variable.removeprefix(ENV_PREFIX).partition("__")[0].lower()
+        if variable.startswith(ENV_PREFIX) and key not in Settings.model_fields:
+            run_together = [name for name in Settings.model_fields if key.startswith(name + "_")]
+            if guesses := run_together or nearest(key, Settings.model_fields, 1, 80):
+                raise SetupError(
+                    f"{variable} is not a setting. Did you mean {ENV_PREFIX}{guesses[0].upper()}? "
+                    "Put two underscores before a nested key."
+                )
+
+
+def _explain(error: ValidationError, file: Path | None) -> str:
+    # Values are left out, since some are secrets.
+    lines = [f"Bad setting in {file} or the environment:" if file else "Bad setting in the environment:"]
+    for item in error.errors():
+        parts = [str(part) for part in item["loc"]]
+        if parts[-1:] != ["literal['none']"]:
+            place = ".".join(part for part in parts if "[" not in part and part != "AuthSettings")
+            cause = "unknown key; correct or remove it" if item["type"] == "extra_forbidden" else item["msg"]
+            lines.append(f"  {place}: {cause.removeprefix('Value error, ')}")
+    return "\n".join(lines)
+
+
+def _anchored(settings: Settings, base: str) -> Settings:
+    def absolute(path: str) -> str:
+        # Links stay unresolved, since git-sync repoints them.
+        return os.path.normpath(os.path.join(base, os.path.expanduser(path)))
+
+    def place(source: SourceSettings) -> SourceSettings:
+        if source.git is None:
+            return source.model_copy(update={"path": absolute(source.path)})
+        return source if ":" in source.git else source.model_copy(update={"git": absolute(source.git)})
+
+    http, search, incidents = settings.http, settings.search, settings.incidents
+    if http.tls_cert and http.tls_key:
+        http = http.model_copy(update={"tls_cert": absolute(http.tls_cert), "tls_key": absolute(http.tls_key)})
+    if search.semantic and os.path.isdir(absolute(search.model)):
+        search = search.model_copy(update={"model": absolute(search.model)})
+    if incidents and incidents.store.startswith("sqlite:///") and not incidents.store.endswith(":memory:"):
+        store = "sqlite:///" + absolute(incidents.store.removeprefix("sqlite:///"))
+        incidents = incidents.model_copy(update={"store": store})
+    sources = settings.sources or (SourceSettings.model_construct(path="runbooks"),)
+    return settings.model_copy(
+        update={
+            "sources": tuple(map(place, sources)),
+            "alert_rules": tuple(map(absolute, settings.alert_rules)),
+            "http": http,
+            "search": search,
+            "incidents": incidents,
+        }
+    )
