@@ -1,0 +1,33 @@
+"""From settings to a catalog."""
+
+from runbook_gateway.catalog.catalog import Catalog, compile_catalog
+from runbook_gateway.catalog.reader import SourceReader
+from runbook_gateway.catalog.rule_reader import RuleReader
+from runbook_gateway.errors import SetupError
+from runbook_gateway.settings import Settings
+
+
+class Loader:
+    def __init__(self, settings: Settings, with_history: bool = True) -> None:
+        self.readers = [SourceReader(source, with_history) for source in settings.sources]
+        self.rule_reader = RuleReader(settings.alert_rules)
+        self._last: Catalog | None = None
+
+    def load(self) -> Catalog:
+        """The same object as last time, if nothing has changed. A source that fails becomes an outage."""
+        sources = tuple(reader.read() for reader in self.readers)
+        rule_files = self.rule_reader.read()
+        if self._last is None or (self._last.sources, self._last.rule_files) != (sources, rule_files):
+            self._last = compile_catalog(sources, rule_files)
+        return self._last
+
+    def first_load(self) -> Catalog:
+        """As `load`, but a folder with nothing in it is a mistake in the set-up. Raises SetupError."""
+        catalog = self.load()
+        for source in catalog.outages:
+            if not source.files and not source.settings.git:
+                raise SetupError(
+                    f"No runbooks in {source.settings.path}: {source.outage}. Point --runbooks, or `sources` in "
+                    "the configuration, at a folder of Markdown files, or start one with `runbook-gateway new`."
+                )
+        return catalog
