@@ -1,0 +1,1 @@
+"""Finding runbooks by symptom."""
