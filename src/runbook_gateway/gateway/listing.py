@@ -1,0 +1,80 @@
+"""`list_runbooks`: what is served, and what exists but is not."""
+
+from bisect import bisect_left
+from typing import Any
+from urllib.parse import quote, unquote
+
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.errors import Refusal
+from runbook_gateway.gateway.arguments import ListArguments
+from runbook_gateway.gateway.results import Listing, Unavailable
+from runbook_gateway.gateway.view import View, describe
+from runbook_gateway.ids import fold
+
+# VS Code moves a result of over 8 KB out of the conversation, into a file.
+_PAGE_BYTES = 6500
+_CURSOR_MARK = "from:"
+
+
+def cursor_at(entry: Entry) -> str:
+    """Names a place in the order, not a count, so that a reload makes pages neither skip nor repeat."""
+    return _CURSOR_MARK + ":".join(quote(part, errors="replace") for part in entry.place)
+
+
+def from_cursor(ordered: list[Entry], cursor: str | None) -> list[Entry]:
+    if cursor is None:
+        return ordered
+    place: Any = tuple(map(unquote, cursor.removeprefix(_CURSOR_MARK).split(":")))
+    if not cursor.startswith(_CURSOR_MARK) or len(place) != 4:
+        raise Refusal("invalid_arguments", "That cursor is not from this list. Start without one.")
+    return ordered[bisect_left(ordered, place, key=lambda entry: entry.place) :]
+
+
+def list_runbooks(view: View, arguments: ListArguments) -> Listing:
+    catalog = view.catalog
+    entries = catalog.listed
+    if arguments.service:
+        entries = [entry for entry in entries if entry.id.service == arguments.service]
+        if not entries:
+            raise catalog.unknown_service(arguments.service)
+    # An invalid file's tags and owner may be unknown, so it is never filtered out.
+    if tag := arguments.tag:
+        entries = [entry for entry in entries if entry.fault or fold(tag) in map(fold, entry.document.meta.tags)]
+    if owner := arguments.owner:
+        entries = [entry for entry in entries if entry.fault or fold(owner) in map(fold, entry.document.meta.owner)]
+
+    warnings = view.partial_warnings()
+    listing: Listing = {
+        "runbooks": [],
+        "unavailable": [_unavailable(None, "source_unavailable", warning) for warning in warnings],
+        "partial": bool(warnings),
+        "warnings": warnings,
+        "next_cursor": None,
+    }
+    size = 0
+    for entry in from_cursor(entries, arguments.cursor):
+        if size > _PAGE_BYTES:
+            listing["next_cursor"] = cursor_at(entry)
+            warnings.append("The list goes on. Pass next_cursor as `cursor`, or narrow it by service.")
+            break
+        try:
+            document = catalog.require_served(entry).document
+            listing["runbooks"].append({**describe(entry), "revision": document.label, "status": document.meta.status})
+            size += len(str(listing["runbooks"][-1]).encode())
+        except Refusal as refusal:
+            listing["unavailable"].append(_unavailable(entry, refusal.code, refusal.message))
+            size += len(str(listing["unavailable"][-1]).encode())
+    if not size:
+        warnings.append("No runbook that you can read fits this request.")
+    return listing
+
+
+def _unavailable(entry: Entry | None, error: str, message: str) -> Unavailable:
+    service, runbook = entry.id if entry else (None, None)
+    return {
+        "service": service,
+        "runbook": runbook,
+        "path": entry.path if entry else None,
+        "error": error,
+        "message": message,
+    }

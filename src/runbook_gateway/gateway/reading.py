@@ -1,0 +1,222 @@
+"""`read_runbook`: one page of one revision, with all that an assistant needs to cite it."""
+
+import re
+from bisect import bisect_left
+from datetime import date
+
+from runbook_gateway.catalog.history import Revision
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.outline import Section, slug
+from runbook_gateway.documents.paging import PAGE_CHARS, pages
+from runbook_gateway.errors import Refusal
+from runbook_gateway.gateway.arguments import ReadArguments
+from runbook_gateway.gateway.results import Freshness, LinkTarget, Provenance, Reading, SectionName
+from runbook_gateway.gateway.revisions import select
+from runbook_gateway.gateway.view import MASKED, TITLE_CHARS, View
+from runbook_gateway.ids import Citation, RunbookId, is_markdown
+from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.text import nearest, shorten, some
+
+_SECTIONS_LISTED = 100
+_LINKS_LISTED = 50
+# The revision's digest, the section's number (0 for the whole body), and the page.
+_CURSOR = re.compile(r"([0-9a-f]{12})\.([0-9]{1,7})\.([1-9][0-9]{0,3})")
+UNCOMMITTED = "This is an uncommitted edit: nobody has reviewed it, and its citation may not resolve later."
+
+
+def is_quick(view: View, arguments: ReadArguments) -> bool:
+    """Whether this read needs no Git, no long parse and no search for suggestions."""
+    entry = view.catalog.named(RunbookId(arguments.service, arguments.runbook))
+    if entry is None or arguments.revision or arguments.cursor:
+        return False
+    log = entry.source.log
+    return (log is None or log.is_read) and len(entry.document.body) <= PAGE_CHARS
+
+
+def read_runbook(view: View, arguments: ReadArguments) -> Reading:
+    entry = view.served(arguments.service, arguments.runbook)
+    revision = select(view, entry, arguments.revision) if arguments.revision else None
+    if arguments.cursor:
+        return _continued(view, entry, revision, arguments)
+    document = view.document(entry, revision) if revision else entry.document
+    return reading_of(view, entry, revision, find_section(document, arguments.section))
+
+
+def _continued(view: View, entry: Entry, revision: Revision | None, arguments: ReadArguments) -> Reading:
+    refusal = Refusal(
+        "invalid_arguments", "That cursor is not from this text, or the runbook has changed. Start without one."
+    )
+    cursor = _CURSOR.fullmatch(arguments.cursor or "")
+    if not cursor or (revision and revision.summary.digest != cursor[1]):
+        raise refusal
+    if not revision and cursor[1] != entry.document.digest:
+        # The runbook changed between pages. Finish the revision that was begun.
+        try:
+            revision = select(view, entry, cursor[1])
+        except Refusal:
+            raise refusal from None
+    document = view.document(entry, revision) if revision else entry.document
+    choices, number, page = (None, *document.outline.sections), int(cursor[2]), int(cursor[3])
+    if number >= len(choices) or page >= len(pages(document, choices[number])):
+        raise refusal
+    if arguments.section and find_section(document, arguments.section) is not choices[number]:
+        raise refusal
+    return reading_of(view, entry, revision, choices[number], page)
+
+
+def whole(view: View, first: Reading) -> Reading:
+    """A reading with its later pages joined on, for a person or a resource."""
+    reading, texts = first, [first["text"]]
+    while cursor := reading["next_cursor"]:
+        arguments = ReadArguments(service=first["service"], runbook=first["runbook"], cursor=cursor)
+        reading = read_runbook(view, arguments)
+        texts.append(reading["text"])
+    warnings = [warning for warning in first["warnings"] if not warning.startswith(("This is page ", "`"))]
+    return {**first, "text": "".join(texts), "warnings": warnings, "next_cursor": None}
+
+
+def find_section(document: Document, anchor: str | None) -> Section | None:
+    if anchor is None:
+        return None
+    outline, anchor = document.outline, anchor.strip().removeprefix("#")
+    # Assistants often pass the heading as written.
+    titled = (section for section in outline.sections if section.title.casefold() == anchor.casefold())
+    if section := outline.section(anchor) or next(titled, None):
+        return section
+    anchors = [section.anchor for section in outline.sections]
+    message = "This runbook has no such section. Use one of its anchors, or read the whole runbook."
+    raise Refusal("unknown_section", message, dict.fromkeys(nearest(slug(anchor), anchors) + anchors[:20]))
+
+
+def reading_of(view: View, entry: Entry, revision: Revision | None, section: Section | None, page: int = 0) -> Reading:
+    """The current text, unless `revision` names another."""
+    document = view.document(entry, revision) if revision else entry.document
+    is_current = document.digest == entry.document.digest
+    spans = pages(document, section)
+    start, end = spans[page]
+    meta = document.meta
+    freshness = _freshness(view, entry, document)
+    warnings = standing_warnings(view, entry, document)
+    if not is_current:
+        current = Citation(entry.id, entry.document.digest)
+        warnings.insert(0, f"This revision is superseded by {current}. Follow that one, not this.")
+
+    next_cursor = None
+    if end < spans[-1][1]:
+        sections = document.outline.sections
+        next_cursor = f"{document.digest}.{sections.index(section) + 1 if section else 0}.{page + 1}"
+        coming = [shorten(s.anchor, 80) for s in sections if end <= s.start < spans[-1][1]]
+        rest = f"Still to come: {some(coming, 30)}." if coming else "This section goes on."
+        warnings.append(f"This is page {page + 1} of {len(spans)}. {rest} Pass next_cursor as `cursor` to go on.")
+    elif page:
+        warnings.append(f"This is the last of {len(spans)} pages.")
+
+    cited = revision.id if revision and not is_current else entry.id
+    return {
+        "service": entry.id.service,
+        "runbook": entry.id.runbook,
+        "title": shorten(document.title or entry.file_name, TITLE_CHARS),
+        "status": meta.status,
+        "owner": ", ".join(meta.owner) or None,
+        "revision": document.label,
+        "citation": str(Citation(cited, document.digest, section.anchor if section else None)),
+        "warnings": warnings,
+        "text": document.body[start:end],
+        "sections": _sections(document, start, warnings),
+        "links": _links(view, entry, revision, document, (start, end), warnings),
+        "provenance": _provenance(entry, revision, document, section),
+        "freshness": freshness,
+        "next_cursor": next_cursor,
+    }
+
+
+def standing_warnings(view: View, entry: Entry, document: Document) -> list[str]:
+    """What anyone about to follow this text should know."""
+    warnings = []
+    status = entry.document.meta.status
+    if status == "draft":
+        warnings.append("This runbook is a draft: its steps may be incomplete or untested.")
+    elif status == "deprecated":
+        replacement = view.catalog.replacement(entry)
+        warnings.append("This runbook is deprecated." + (f" Use {replacement.id} instead." if replacement else ""))
+    if entry.uncommitted and document is entry.document:
+        warnings.append(UNCOMMITTED)
+    if entry.source.sync == "sync_failed":
+        warnings.append(f"Its source has not been fetched since {entry.source.synced_at}; it may be out of date.")
+    freshness = _freshness(view, entry, document)
+    if freshness["review"] == "overdue":
+        warnings.append(f"Its review is overdue, since {freshness['review_due']}. Check the steps as you go.")
+    if document.is_masked:
+        warnings.append(MASKED)
+    problems = [*document.header.problems, *document.header.near_misses()]
+    return warnings + [problem.at(entry.path) for problem in problems[:5]]
+
+
+def _freshness(view: View, entry: Entry, document: Document) -> Freshness:
+    due = document.header.review_due(view.policy.review_every)
+    return {
+        "review": "unknown" if due is None else "overdue" if due < date.today() else "current",
+        "review_due": due.isoformat() if due else None,
+        "source": entry.source.sync,
+        "synced_at": entry.source.synced_at,
+    }
+
+
+def _provenance(entry: Entry, revision: Revision | None, document: Document, section: Section | None) -> Provenance:
+    source, log = entry.source, entry.source.log
+    version = revision.version if revision else None
+    if version is None and log and entry.uncommitted is False:
+        version = log.files.current.get(entry.git_path)
+    # At a shallow clone's boundary, every file seems to have been added by the oldest commit.
+    commit = version.commit if version and log and version.commit.id not in log.boundary else None
+    lines = (document.line_at(section.start), document.line_at(section.end - 1)) if section else None
+    return {
+        "source": source.settings.name,
+        "path": revision.path if revision else entry.path,
+        "commit": commit and commit.id,
+        "author": commit and commit.author,
+        "updated_at": commit and commit.date,
+        "uncommitted": False if version else entry.uncommitted,
+        "url": source.permalink(version.commit.id, version.path, lines) if version else entry.permalink(),
+    }
+
+
+def _sections(document: Document, start: int, warnings: list[str]) -> list[SectionName]:
+    sections = document.outline.sections
+    if len(sections) > _SECTIONS_LISTED:
+        first = bisect_left(sections, start, key=lambda section: section.start)
+        warnings.append(f"`sections` lists at most {_SECTIONS_LISTED} of {len(sections)}, starting at this text.")
+        sections = sections[first : first + _SECTIONS_LISTED]
+    return [{"anchor": section.anchor, "title": shorten(section.title, TITLE_CHARS)} for section in sections]
+
+
+def _links(
+    view: View, entry: Entry, revision: Revision | None, document: Document, span: tuple[int, int], warnings: list[str]
+) -> list[LinkTarget]:
+    found: dict[str, LinkTarget] = {}
+    old = revision.version if revision and document is not entry.document else None
+    for link in document.outline.links:
+        if not span[0] <= link.offset < span[1] or link.href in found:
+            continue
+        target = view.links.in_runbook(link, entry, old.path if old else None)
+        if target is None or target.source is None:
+            continue
+        if len(found) == _LINKS_LISTED:
+            warnings.append(f"`links` lists only the first {_LINKS_LISTED}. Read a section to get its own.")
+            break
+        source, path, url = target.source, target.path, None
+        if target.entry:
+            url = target.entry.permalink()
+        elif path and source.checkout and relative_to("", path) is not None and _is_plain_file(view, path):
+            url = source.permalink(old.commit.id if old else source.checkout.head, path)
+        service, runbook = target.entry.id if target.entry else (None, None)
+        section = target.anchor if target.entry else None
+        found[link.href] = {"href": link.href, "service": service, "runbook": runbook, "section": section, "url": url}
+    return list(found.values())
+
+
+def _is_plain_file(view: View, path: str) -> bool:
+    """A script, an image or an outside document. A missing runbook and a hidden one both get no URL."""
+    in_source = any(s.checkout and relative_to(s.folder, path) is not None for s in view.catalog.sources)
+    return not (in_source and is_markdown(path))

@@ -1,0 +1,77 @@
+"""One snapshot as one caller may see it. Every answer is made from a view, and from nothing else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from runbook_gateway.catalog.alerts import AlertRouter
+from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.history import History, Revision, unavailable
+from runbook_gateway.catalog.links import LinkResolver
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.outline import Section
+from runbook_gateway.errors import Refusal
+from runbook_gateway.gateway.results import Described, Pointer
+from runbook_gateway.ids import Citation
+from runbook_gateway.search.searcher import Searcher
+from runbook_gateway.settings import Policy
+from runbook_gateway.sources.git import GitError
+from runbook_gateway.text import shorten
+
+MASKED = "A credential in this runbook is masked as REDACTED_CREDENTIAL. Ask its owner for the real value."
+TITLE_CHARS = 200
+
+
+class View:
+    def __init__(self, catalog: Catalog, policy: Policy, searcher: Searcher) -> None:
+        # Hidden services are not in this catalog at all, so no code below can leak one.
+        self.catalog = catalog
+        self.policy = policy
+        self.searcher = searcher
+        self.links = LinkResolver(catalog)
+        self.alerts = AlertRouter(catalog, self.links)
+        self.history = History(catalog)
+
+    @property
+    def sees_all(self) -> bool:
+        return self.catalog.visibility is None
+
+    def served(self, service: str, runbook: str | None) -> Entry:
+        return self.catalog.require_served(self.catalog.find(service, runbook))
+
+    def can_see(self, revision: Revision) -> bool:
+        """A revision belongs to the service that the runbook had at the time."""
+        return self.sees_all or (not revision.is_foreign and self.catalog.can_see(revision.id.service))
+
+    def document(self, entry: Entry, revision: Revision) -> Document:
+        document = self.history.document(entry, revision)
+        if document.fault:
+            cause = document.fault.at(revision.path)
+            raise Refusal("runbook_invalid", f"That revision was invalid, so it is not served. {cause}")
+        return document
+
+    def partial_warnings(self) -> list[str]:
+        outages = dict.fromkeys(map(self.catalog.describe_outage, self.catalog.outages))
+        return [f"This answer is partial. {outage}" for outage in outages]
+
+    def require_service(self, service: str) -> None:
+        if service not in self.catalog.services:
+            raise self.catalog.unknown_service(service)
+
+    @contextmanager
+    def using_git(self) -> Iterator[None]:
+        try:
+            yield
+        except GitError as error:
+            # Git's own words can name any path in the repository.
+            raise unavailable(str(error) if self.sees_all else "Git failed") from None
+
+
+def describe(entry: Entry) -> Described:
+    title = shorten(entry.title, TITLE_CHARS)
+    return {"service": entry.id.service, "runbook": entry.id.runbook, "title": title, "path": entry.path}
+
+
+def point_at(entry: Entry, section: Section | None) -> Pointer:
+    anchor = (section and section.anchor) or None
+    return {**describe(entry), "section": anchor, "citation": str(Citation(entry.id, entry.document.digest, anchor))}
