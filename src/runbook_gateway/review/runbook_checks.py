@@ -1,0 +1,116 @@
+"""Checks of one runbook's own text and front matter."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from runbook_gateway.catalog.catalog import Catalog, aliases_of
+from runbook_gateway.catalog.links import LinkResolver
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.front_matter import standard_key
+from runbook_gateway.documents.outline import Markdown, slug
+from runbook_gateway.ids import written_id
+from runbook_gateway.review.findings import Finding, finding
+from runbook_gateway.rules import Problem
+from runbook_gateway.settings import Policy
+
+_PLACEHOLDER = re.compile(
+    r"^[*_\[( ]*+(?:(?:TODO|TBD|FIXME)\b|(?i:todo|tbd|wip|xxx|coming soon|to be (?:written|done))\W*$)"
+    r"|: (?:TODO|TBD)\W*$",
+    re.MULTILINE,
+)
+_PLACEHOLDER_HINTS = ("todo", "tbd", "fixme", "wip", "xxx", "coming soon", "to be written", "to be done")
+
+
+def front_matter_findings(entry: Entry, catalog: Catalog, links: LinkResolver, policy: Policy) -> Iterator[Finding]:
+    """All that needs no parsing of the body."""
+    document = entry.document
+    header = document.header
+    problems = list(dict.fromkeys(filter(None, (entry.fault, *document.problems))))
+    problems += [*header.near_misses(), *_replacement(entry, catalog), *_aliases(entry, catalog, links)]
+    if entry.is_served:
+        problems += _policy(entry, policy)
+        due = header.review_due(policy.review_every)
+        if due and due < date.today():
+            line = header.lines.get("stale_after" if due == header.stale_after else "last_reviewed")
+            message = f"Its review was due on {due}. Check the steps, then update the date."
+            yield finding(entry.path, Problem("review-overdue", line, message), "")
+    yield from (finding(entry.path, problem) for problem in problems)
+
+
+def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
+    document = entry.document
+    if entry.document.meta.status == "retired" or not document.body:
+        return
+    for title in policy.sections:
+        if slug(title) not in {slug(section.title) for section in document.outline.sections}:
+            message = f"The policy requires a section headed {title!r}. Add it."
+            yield finding(entry.path, Problem("policy", document.first_line, message))
+    for line in _placeholder_lines(document):
+        message = "A placeholder stands where steps should be. Write them, or say whom to call."
+        yield finding(entry.path, Problem("placeholder", line, message))
+
+
+def _placeholder_lines(document: Document) -> Iterator[int]:
+    lower = document.body.lower()
+    if any(hint in lower for hint in _PLACEHOLDER_HINTS):
+        for token in Markdown(document.body).tokens:
+            if token.type == "inline" and token.map and (found := _PLACEHOLDER.search(token.content)):
+                yield document.first_line + token.map[0] + token.content.count("\n", 0, found.start())
+
+
+def _policy(entry: Entry, policy: Policy) -> Iterator[Problem]:
+    header = entry.document.header
+    for key in map(standard_key, policy.require):
+        if not header.values.get(key):
+            yield Problem("policy", header.lines.get(key), f"The policy requires the key {key!r}. Add it.")
+    own, longest, start = header.review_every, policy.review_every, header.last_reviewed or date.today()
+    if own and longest and own.after(start) > longest.after(start):
+        message = "`review_every` is longer than the policy allows. Shorten it, or remove it."
+        yield Problem("policy", header.lines["review_every"], message)
+
+
+def _replacement(entry: Entry, catalog: Catalog) -> Iterator[Problem]:
+    written = entry.document.meta.replaced_by
+    if not written:
+        return
+    chain = [entry]
+    while (successor := catalog.successor(chain[-1])) and successor not in chain:
+        chain.append(successor)
+    if successor:
+        cause = "leads round in a loop"
+    elif len(chain) == 1:
+        # It may be in a remote source, which `check` does not fetch.
+        if any(
+            source.settings.git and source.settings.may_supply(written_id(written).service)
+            for source in catalog.outages
+        ):
+            return
+        cause = "names no runbook"
+    elif catalog.replacement(entry) is None:
+        cause = "leads only to retired runbooks"
+    else:
+        return
+    message = f"`replaced_by: {written}` {cause}. Give the ID of the runbook to use instead."
+    yield Problem("bad-replacement", entry.document.header.lines["replaced_by"], message)
+
+
+def _aliases(entry: Entry, catalog: Catalog, links: LinkResolver) -> Iterator[Problem]:
+    causes = {}
+    for alias in aliases_of(entry):
+        service, name = alias.key
+        if not alias.is_usable:
+            causes[str(alias)] = "is not an ID"
+        elif holder := catalog.services.get(service, {}).get(name):
+            causes[str(alias)] = "is this runbook's own ID" if holder is entry else "is another runbook's ID"
+        elif not catalog.may_claim(entry, alias):
+            causes[str(alias)] = "is in a service of another source"
+        elif len(catalog.alias_claims.get(alias.key, ())) > 1:
+            causes[str(alias)] = "is claimed by another runbook too"
+    for path in entry.document.meta.aliases:
+        if path.startswith("/") and len(links.claiming_site_path(path)) > 1:
+            causes[path] = "is claimed by another runbook too"
+    for written, cause in causes.items():
+        message = f"The alias {written!r} {cause}, so it has no effect. Remove it."
+        yield Problem("bad-alias", entry.document.header.lines["aliases"], message)
