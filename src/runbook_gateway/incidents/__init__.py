@@ -1,0 +1,1 @@
+"""The optional record of which steps were followed in an incident."""

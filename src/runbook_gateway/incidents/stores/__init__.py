@@ -1,0 +1,30 @@
+"""Where incidents are kept."""
+
+from runbook_gateway.errors import SetupError
+from runbook_gateway.incidents.stores.base import Store
+
+__all__ = ["Store", "open_store"]
+
+
+def open_store(url: str) -> Store:
+    """Connects only on first use, so that an outage never stops start-up. Raises SetupError."""
+    scheme, _, rest = url.partition("://")
+    try:
+        if scheme == "sqlite":
+            from runbook_gateway.incidents.stores.sqlite import SqliteStore
+
+            if rest not in ("", ":memory:") and not rest.startswith("/"):
+                raise SetupError(
+                    "Write a SQLite store as sqlite:///relative.db, sqlite:////absolute.db or sqlite:///:memory:."
+                )
+            return SqliteStore(rest.removeprefix("/") or ":memory:")
+        if scheme == "dynamodb":
+            from runbook_gateway.incidents.stores.dynamodb import DynamoStore
+
+            return DynamoStore(rest)
+        from runbook_gateway.incidents.stores.postgres import PostgresStore
+
+        return PostgresStore(url)
+    except ImportError:
+        extra = "dynamodb" if scheme == "dynamodb" else "postgres"
+        raise SetupError(f"This incident store needs the `{extra}` extra. Install runbook-gateway[{extra}].") from None

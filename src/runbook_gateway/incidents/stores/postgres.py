@@ -1,0 +1,53 @@
+"""The store for several replicas."""
+
+import atexit
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool
+
+from runbook_gateway.errors import SetupError
+from runbook_gateway.incidents.stores.sql import SCHEMA, SqlStore
+
+_SCHEMA_LOCK = 0x52554E42
+
+
+def _prepare(connection: psycopg.Connection[Any]) -> None:
+    # Looking first lets the gateway run as a role that may not create tables.
+    if connection.execute("SELECT to_regclass('incident_events')").fetchall() == [(None,)]:
+        with connection.transaction():
+            # Replicas that start together would race to create it.
+            connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
+            for statement in SCHEMA:
+                connection.execute(statement)
+
+
+class PostgresStore(SqlStore):
+    errors: tuple[type[Exception], ...] = (psycopg.Error,)
+
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.Error:
+            # The driver's message would repeat the password.
+            raise SetupError("incidents.store is not a valid PostgreSQL URL. Percent-encode symbols in it.") from None
+        options = {"connect_timeout": 3, "tcp_user_timeout": 10_000, **given, "autocommit": True}
+        self._pool = ConnectionPool(
+            kwargs=options,
+            min_size=1,
+            max_size=8,
+            open=False,
+            timeout=3,
+            # Give up early, so that the next request tries at once instead of waiting out a long back-off.
+            reconnect_timeout=2,
+            configure=_prepare,
+            check=ConnectionPool.check_connection,
+        )
+        atexit.register(self._pool.close, 1)
+
+    def execute(self, statement: str, *values: object) -> tuple[list[Any], int]:
+        self._pool.open()
+        with self._pool.connection() as connection:
+            cursor = connection.execute(statement.replace("?", "%s"), values)
+            return cursor.fetchall() if cursor.description else [], cursor.rowcount

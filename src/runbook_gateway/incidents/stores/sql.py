@@ -1,0 +1,43 @@
+"""The log as one SQL table, for SQLite and PostgreSQL alike."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from runbook_gateway.incidents.stores.base import FORMAT, Row
+
+SCHEMA = (
+    """CREATE TABLE IF NOT EXISTS incident_events (
+        incident_id TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        format INTEGER NOT NULL,
+        event TEXT NOT NULL,
+        expires BIGINT,
+        PRIMARY KEY (incident_id, position)
+    )""",
+    "CREATE INDEX IF NOT EXISTS incident_events_expiry ON incident_events (expires) WHERE expires IS NOT NULL",
+)
+
+
+class SqlStore(ABC):
+    @abstractmethod
+    def execute(self, statement: str, *values: object) -> tuple[list[Any], int]:
+        """One statement, committed. Gives its rows, and how many it changed."""
+
+    def append(self, incident_id: str, position: int, row: Row) -> bool:
+        statement = "INSERT INTO incident_events VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        return self.execute(statement, incident_id, position, *row)[1] == 1
+
+    def read(self, incident_id: str) -> list[Row]:
+        statement = "SELECT format, event, expires FROM incident_events WHERE incident_id = ? ORDER BY position"
+        return list(map(Row._make, self.execute(statement, incident_id)[0]))
+
+    def ids(self) -> list[str]:
+        return [row[0] for row in self.execute("SELECT incident_id FROM incident_events WHERE position = 0")[0]]
+
+    def purge(self, now: int) -> None:
+        self.execute(
+            "DELETE FROM incident_events WHERE incident_id IN "
+            "(SELECT incident_id FROM incident_events WHERE expires <= ? GROUP BY incident_id HAVING max(format) <= ?)",
+            now,
+            FORMAT,
+        )
