@@ -1,0 +1,3 @@
+from runbook_gateway.cli import main
+
+main()

@@ -1,0 +1,56 @@
+"""The `runbook-gateway` command."""
+
+import gc
+import importlib
+import sys
+
+import click
+
+from runbook_gateway import __version__
+
+# Each command's module is imported only when it is run, since imports are most of a command's time.
+_MODULES = {
+    "serve": "serve",
+    **dict.fromkeys(("list", "show", "search", "alert", "history", "verify", "sync"), "read"),
+    **dict.fromkeys(("check", "diff"), "review"),
+    **dict.fromkeys(("new", "connect", "schema", "token"), "setup"),
+    **dict.fromkeys(("discover", "tools"), "remote"),
+    "incident": "incident",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}"), f"{cmd_name}_command"
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        from runbook_gateway.cli.output import reporting_failures
+
+        with reporting_failures(ctx):
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="runbook-gateway")
+def cli() -> None:
+    """Serve a team's runbooks to AI assistants, with cited revisions."""
+
+
+def main() -> None:
+    # Start-up makes many objects and almost no garbage.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        cli(prog_name="runbook-gateway")
+    finally:
+        # Spares the interpreter a last collection of everything on its way out.
+        gc.freeze()

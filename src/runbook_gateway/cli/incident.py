@@ -1,0 +1,49 @@
+"""`incident list` and `incident export`."""
+
+import click
+
+from runbook_gateway.cli.options import json_option, with_settings
+from runbook_gateway.cli.output import say, say_json, table
+from runbook_gateway.cli.read import open_view
+from runbook_gateway.errors import SetupError
+from runbook_gateway.incidents.export import as_markdown
+from runbook_gateway.incidents.record import Record
+from runbook_gateway.incidents.stores import open_store
+from runbook_gateway.settings import Settings
+
+
+def _record(settings: Settings) -> Record:
+    if not settings.incidents:
+        raise SetupError("The incident record is off. Set `incidents.store` in the configuration.")
+    return Record(open_store(settings.incidents.store), settings.incidents.retention)
+
+
+@click.group("incident")
+def incident_command() -> None:
+    """Read the incident record."""
+
+
+@incident_command.command("list")
+@with_settings
+@json_option
+def list_incidents(settings: Settings, as_json: bool) -> None:
+    """List the incidents, newest first."""
+    rows = [
+        {"incident_id": incident.id, "status": incident.status}
+        | {name: incident.opening[name] for name in ("at", "service", "title")}
+        for incident in _record(settings).all(open_view(settings))
+    ]
+    rows.sort(key=lambda row: row["at"], reverse=True)
+    if as_json:
+        say_json({"incidents": rows})
+    else:
+        table([list(row.values()) for row in rows] or [["No incidents are recorded."]])
+
+
+@incident_command.command("export")
+@click.argument("incident_id", metavar="ID")
+@with_settings
+def export_incident(settings: Settings, incident_id: str) -> None:
+    """Print an incident's timeline as Markdown."""
+    record, view = _record(settings), open_view(settings)
+    say(as_markdown(record.load(view, incident_id), view).rstrip())

@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+import glob
+import os
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from runbook_gateway.cli.output import WANTS_JSON
+from runbook_gateway.errors import SetupError
+from runbook_gateway.settings import Settings, load_settings
+
+Command = Callable[..., None]
+
+
+def place_options(command: Command) -> Command:
+    path = click.Path(path_type=Path)
+    command = click.option("--config", type=path, metavar="FILE", help="Instead of ./runbook-gateway.yaml.")(command)
+    return click.option("--runbooks", type=path, metavar="DIR", help="Instead of the configured sources.")(command)
+
+
+def with_settings(command: Command) -> Command:
+    """Adds --runbooks and --config, and passes the settings as the first argument."""
+
+    @wraps(command)
+    def run(runbooks: Path | None, config: Path | None, **arguments: Any) -> None:
+        command(load_settings(config, runbooks), **arguments)
+
+    return place_options(run)
+
+
+def _remember_json(context: click.Context, _: click.Parameter, value: bool) -> bool:
+    context.meta[WANTS_JSON] = value
+    return value
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_remember_json, help="Print the result as JSON.")
+alerts_option = click.option("--alerts", multiple=True, metavar="PATH", help="Alert rules, instead of `alert_rules`.")
+
+
+def with_alert_rules(settings: Settings, paths: tuple[str, ...]) -> Settings:
+    for path in paths:
+        if not os.path.exists(path) and not glob.glob(path, recursive=True):
+            raise SetupError(f"--alerts {path} does not exist. Give a rule file, a folder or a glob.")
+    return settings.model_copy(update={"alert_rules": tuple(map(os.path.abspath, paths))}) if paths else settings

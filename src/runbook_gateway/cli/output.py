@@ -1,0 +1,87 @@
+"""Printing results, logs and failures. Users' text never reaches a terminal as control characters."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import click
+
+from runbook_gateway.errors import Refusal, SetupError
+from runbook_gateway.sources.git import GitError
+from runbook_gateway.text import printable
+
+WANTS_JSON = "runbook_gateway.json"
+
+
+def say(text: str, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, ensure_ascii=sys.stdout.isatty()))
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.secho(printable(f"Warning: {warning}"), err=True, fg="yellow")
+
+
+def table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [min(60, max(map(len, column))) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(cell.replace("\n", " ").ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def markdown(text: str) -> None:
+    """Rendered for a terminal; in a pipe, exactly as it is."""
+    if not sys.stdout.isatty():
+        sys.stdout.write(text)
+        return
+    from markdown_it import MarkdownIt
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    rendered = Markdown("", hyperlinks=False)
+    # Rich would drop `<pod-name>` as HTML, and take the stars of `*.log *.tmp` for emphasis.
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("emphasis")
+    rendered.parsed = parser.parse(printable(text))
+    Console().print(rendered)
+
+
+@contextmanager
+def reporting_failures(context: click.Context) -> Iterator[None]:
+    start_logging(as_json=False)
+    try:
+        yield
+    except Refusal as refusal:
+        if context.meta.get(WANTS_JSON):
+            say_json(refusal.as_json())
+        else:
+            suggestions = f"\nYou may want: {', '.join(refusal.suggestions[:10])}" if refusal.suggestions else ""
+            say(f"{refusal.code}: {refusal.message}{suggestions}", err=True)
+        context.exit(1)
+    except (SetupError, GitError) as error:
+        say(f"Error: {error}", err=True)
+        context.exit(2)
+
+
+class _TextFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(f"{record.levelname.capitalize()}: {record.message}".replace("\n", "\\n"))
+
+
+class _JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat()
+        line = {"time": time, "level": record.levelname.lower(), "event": record.name, "message": record.getMessage()}
+        return json.dumps(line | ({"exception": self.formatException(record.exc_info)} if record.exc_info else {}))
+
+
+def start_logging(as_json: bool) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_JsonFormatter() if as_json else _TextFormatter())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("runbook_gateway").setLevel(logging.INFO)
