@@ -1,0 +1,144 @@
+"""The allowlist: what a request can select, and how it is refused."""
+
+import pytest
+from support import ask, page
+
+from runbook_gateway.errors import Refusal
+from runbook_gateway.ids import Citation, RunbookId, parse_uri
+
+
+@pytest.fixture
+def view(folder):
+    files = {
+        "checkout.md": page("Checkout", aliases=["cart", "shop/Pay", "/old/page/"]),
+        "db/Restore.md": page("Restore", tags="backup, data", owner="dba"),
+        "db/failover.md": page("Failover", status="draft", owner=["dba", "sre"]),
+        "cache/flush.md": page("Flush", status="deprecated", replaced_by="old"),
+        "old.md": page("Old", status="retired", replaced_by="older"),
+        "older.md": page("Older", status="retired", replaced_by="db/restore"),
+        "loop.md": page("Loop", status="retired", replaced_by="loop"),
+        "twin.md": page("Twin"),
+        "twin/README.md": page("Twin"),
+        "mixed/good.md": page("Good"),
+        "mixed/bad.md": "",
+        "solo/now.md": page("Now"),
+        "solo/then.md": page("Then", status="retired"),
+    }
+    return folder.write(files).view()
+
+
+@pytest.mark.parametrize(
+    "service, runbook, title",
+    [
+        ("checkout", None, "Checkout"),
+        ("checkout", "", "Checkout"),
+        ("db", "RESTORE", "Restore"),
+        ("cache", None, "Flush"),
+        ("cart", None, "Checkout"),
+        ("shop", "pay", "Checkout"),
+        ("solo", None, "Now"),
+    ],
+)
+def test_what_selects_a_runbook(view, service, runbook, title):
+    assert ask(view, "read_runbook", service=service, runbook=runbook)["title"] == title
+
+
+@pytest.mark.parametrize(
+    "service, runbook, error, suggestions",
+    [
+        ("../../secret", None, "unknown_service", []),
+        ("Checkout", None, "unknown_service", ["checkout"]),
+        ("db/restore", None, "unknown_service", ["db"]),
+        ("db", "failovr", "unknown_runbook", ["failover"]),
+        ("db", "../checkout", "unknown_runbook", []),
+        ("cache", "other", "unknown_runbook", []),
+        ("db", None, "runbook_required", ["failover", "Restore"]),
+        ("mixed", None, "runbook_required", ["good"]),
+        ("old", None, "runbook_retired", ["db/Restore"]),
+        ("loop", None, "runbook_retired", []),
+        ("twin", None, "runbook_invalid", []),
+        (7, None, "invalid_arguments", []),
+        ("", None, "invalid_arguments", []),
+        ("x" * 501, None, "invalid_arguments", []),
+    ],
+)
+def test_refusals_suggest_but_never_open(view, service, runbook, error, suggestions):
+    refusal = ask(view, "read_runbook", service=service, runbook=runbook)
+    assert (refusal["error"], refusal["suggestions"]) == (error, suggestions)
+
+
+def test_a_misnamed_argument_is_refused_but_a_clients_own_is_not(view):
+    assert "no such argument" in ask(view, "read_runbook", service="cache", title="other")["message"]
+    assert ask(view, "read_runbook", service="cache", wait_for_previous=True)["title"] == "Flush"
+
+
+def test_draft_and_deprecated_come_with_a_warning(view):
+    assert "draft" in ask(view, "read_runbook", service="db", runbook="failover")["warnings"][0]
+    assert "Use db/Restore instead" in ask(view, "read_runbook", service="cache")["warnings"][0]
+
+
+def test_lists_filter_and_name_what_is_not_served(view):
+    def titles(**filters):
+        return [row["title"] for row in ask(view, "list_runbooks", **filters)["runbooks"]]
+
+    assert titles(tag="Backup") == ["Restore"]
+    assert titles(owner="dba") == titles(service="db") == ["Failover", "Restore"]
+    assert ask(view, "list_runbooks", service="nope")["error"] == "unknown_service"
+    assert ask(view, "list_runbooks", service="db", tag="none")["warnings"]
+    unavailable = {row["path"]: row["error"] for row in ask(view, "list_runbooks")["unavailable"]}
+    assert unavailable["twin.md"] == unavailable["twin/README.md"] == "runbook_invalid"
+    assert unavailable["old.md"] == "runbook_retired"
+    assert view.catalog.served_services == ["cache", "checkout", "db", "mixed", "solo"]
+
+
+def test_list_pages_neither_skip_nor_repeat_across_a_reload(folder):
+    folder.write({f"s/{n:03}.md": page(f"Runbook {n}") for n in range(150)})
+    first = folder.ask("list_runbooks")
+    rows, cursor = first["runbooks"], first["next_cursor"]
+    assert len(str(first)) < 8000
+    folder.write({"s/000.md": None})
+    while cursor:
+        listing = folder.ask("list_runbooks", cursor=cursor)
+        rows, cursor = rows + listing["runbooks"], listing["next_cursor"]
+    assert [row["runbook"] for row in rows] == [f"{n:03}" for n in range(150)]
+    assert folder.ask("list_runbooks", cursor="junk")["error"] == "invalid_arguments"
+
+
+def test_an_alias_never_beats_an_id_and_a_contested_one_leads_nowhere(folder):
+    folder.write({"a.md": page("A", aliases=["b", "x"]), "b.md": page("B", aliases=["x"])})
+    assert folder.read("b")["title"] == "B"
+    assert folder.read("x")["error"] == "unknown_service"
+
+
+def test_a_later_source_cannot_touch_an_earlier_ones_service(folder):
+    folder.write({"db/restore.md": page("Ours"), "../b/db.md": page("Theirs"), "../b/db/extra.md": page("Theirs")})
+    folder.write({"../b/web.md": page("Web", aliases=["db/sneak"]), "../b/x.md": page("X")})
+    folder.write(
+        {"../c/db.md": page("Prefixed", aliases="pg"), "../c/was.md": page("W", status="retired", replaced_by="db")}
+    )
+    later = [{"name": "b", "path": "b", "services": ["db", "w*"]}, {"name": "c", "path": "c", "prefix": "c-"}]
+    folder.configure(sources=[{"path": "runbooks"}, *later])
+    assert folder.ids() == ["c-db", "db/restore", "web"]
+    assert folder.read("db")["title"] == "Ours"
+    assert "earlier source" in folder.read("db", "extra")["message"]
+    assert "does not allow" in folder.read("x")["message"]
+    assert folder.read("db", "sneak")["error"] == "unknown_runbook"
+    assert folder.read("c-pg")["provenance"]["source"] == "c"
+    assert folder.read("c-was")["suggestions"] == ["c-db"]
+
+
+def test_citations_and_uris_encode_what_would_break_them(folder):
+    citation = folder.write({"db/50% a@b#c?é.md": page("Odd")}).read("db", section="odd")["citation"]
+    assert citation.startswith("db/50%25%20a%40b%23c%3Fé@") and citation.endswith("#odd")
+    assert folder.verify(citation)["status"] == "current"
+    parsed = Citation.parse(f" `{citation}` ")
+    assert (parsed.id, parsed.section) == (RunbookId("db", "50% a@b#c?é"), "odd")
+    expected = {"service": "db", "runbook": "50% a@b#c?é", "revision": "v+1", "section": "a b"}
+    assert parse_uri(parsed.id.uri + "?revision=v+1#a%20b") == expected
+
+
+@pytest.mark.parametrize("uri", ["file:///a", "runbook://a?path=x", "runbook://a?section=x&section=y"])
+def test_other_uris_are_refused(uri):
+    with pytest.raises(Refusal) as refusal:
+        parse_uri(uri)
+    assert refusal.value.code == "invalid_arguments"

@@ -1,0 +1,380 @@
+"""The incident record. One suite runs on every store."""
+
+import json
+import random
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from markdown_it import MarkdownIt
+from mcp import types
+from mcp.server.request_state import AESGCMRequestStateCodec
+from services import postgres
+from support import FORGE_TOKEN, PROJECT, both_eras, free_port, page, tokens, until, use
+
+from runbook_gateway.dates import Period
+from runbook_gateway.errors import Refusal
+from runbook_gateway.gateway.access import Caller
+from runbook_gateway.incidents import record as record_module
+from runbook_gateway.incidents.record import Record
+from runbook_gateway.incidents.stores import open_store
+from runbook_gateway.incidents.stores.base import Row
+from runbook_gateway.incidents.tools import TOOLS
+
+STEP = "Restart the pool."
+OPERATOR = Caller("token:ops", "ops")
+FORMS = {"elicitation": {"form": {}}}
+YES = {"confirm": {"action": "accept", "content": {"confirm": True}}}
+
+
+@pytest.fixture(
+    params=["sqlite", *(pytest.param(name, marks=pytest.mark.integration) for name in ("postgres", "dynamodb"))]
+)
+def store_url(request, tmp_path, spawn, monkeypatch):
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path}/incidents.db"
+    elif request.param == "postgres":
+        with postgres() as server:
+            yield server.url
+    else:
+        import boto3
+
+        port = free_port()
+        spawn(port, sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
+        variables = {
+            "ENDPOINT_URL": f"http://127.0.0.1:{port}",
+            "REGION": "eu-west-1",
+            "ACCESS_KEY_ID": "x",
+            "SECRET_ACCESS_KEY": "x",
+        }
+        for name, value in variables.items():
+            monkeypatch.setenv("AWS_" + name, value)
+        boto3.client("dynamodb", region_name="eu-west-1").create_table(
+            TableName="incidents",
+            KeySchema=[{"AttributeName": "PK", "KeyType": "HASH"}, {"AttributeName": "SK", "KeyType": "RANGE"}],
+            AttributeDefinitions=[{"AttributeName": name, "AttributeType": "S"} for name in ("PK", "SK")],
+            BillingMode="PAY_PER_REQUEST",
+        )
+        yield "dynamodb://incidents"
+
+
+@pytest.fixture
+def site(repo):
+    repo.configure(incidents={})
+    repo.commit({"db.md": page("DB", f"## Fix\n\n{STEP}\n\n## Other\n\nWait.", aliases="pg"), "web.md": page("Web")})
+    repo.citation = repo.read("db", section="fix")["citation"]
+    return repo
+
+
+class Desk:
+    """The record's tools, called directly."""
+
+    def __init__(self, site, url="sqlite:///:memory:", retention=None):
+        self.site, self.store = site, open_store(url)
+        self.record, self.view = Record(self.store, retention), site.view()
+        self.id = None
+        self.id = self("create_incident", service="db", title="Down")["incident_id"]
+
+    def __call__(self, tool, caller=OPERATOR, view=None, **given):
+        given |= {} if tool == "create_incident" else {"incident_id": given.get("incident_id", self.id)}
+        try:
+            return getattr(self.record, tool)(view or self.view, caller, TOOLS[tool].arguments.parse(given))
+        except Refusal as refusal:
+            return refusal.as_json()
+
+    def propose(self, **given):
+        return self("propose_remediation", **{"citation": self.site.citation, "step": STEP} | given)
+
+    def kinds(self):
+        return [event["type"].partition("_")[2] for event in self("get_incident")["timeline"]]
+
+
+def test_the_lifecycle(site, store_url):
+    desk = Desk(site, store_url)
+    assert desk("get_incident")["status"] == "OPEN"
+    first, second = desk.propose(), desk.propose(step="Restart\nthe pool")
+    assert (first["status"], first["confirmed"], first["citation"]) == ("INVESTIGATING", False, site.citation)
+    for proposal in (first, first, second):
+        confirmed = desk("confirm_remediation", remediation_id=proposal["remediation_id"])
+        assert (confirmed["status"], confirmed["confirmed"], confirmed["message"]) == (
+            "MITIGATED",
+            True,
+            "Confirmed by ops.",
+        )
+    third = desk.propose()
+    assert third["status"] == "INVESTIGATING"
+    assert desk("resolve_incident", summary="Fixed \0 é")["status"] == "RESOLVED"
+    late = [
+        desk.propose(),
+        desk("confirm_remediation", remediation_id=third["remediation_id"]),
+        desk("resolve_incident", summary="Again"),
+    ]
+    assert [answer["error"] for answer in late] == ["invalid_transition"] * 3
+    assert desk.kinds() == ["created", "proposed", "proposed", "confirmed", "confirmed", "proposed", "resolved"]
+    timeline = desk("get_incident")["timeline"]
+    assert timeline[3] == {
+        "type": "remediation_confirmed",
+        "at": timeline[3]["at"],
+        "actor": "ops",
+        "remediation_id": first["remediation_id"],
+        "citation": site.citation,
+        "step": STEP,
+    }
+    assert timeline[-1]["summary"] == "Fixed \0 é"
+    assert [incident.id for incident in desk.record.all(desk.view)] == [desk.id]
+
+
+def test_an_append_is_conditional_and_a_long_log_comes_back_whole(store_url):
+    store, rows = open_store(store_url), [Row(1, str(n) * 60_000, None) for n in range(15)]
+    assert all(store.append("a", position, row) for position, row in enumerate(rows))
+    assert not store.append("a", 3, Row(1, "other", None))
+    assert store.read("a") == rows and store.read("b") == []
+
+
+def test_concurrent_writers_lose_nothing(site, store_url):
+    if store_url.startswith("dynamodb"):
+        pytest.skip("the emulator does not make conditional writes atomic")
+    desk = Desk(site, store_url)
+    with ThreadPoolExecutor(8) as pool:
+        ids = {answer["remediation_id"] for answer in pool.map(lambda _: desk.propose(), range(24))}
+    assert {event["remediation_id"] for event in desk("get_incident")["timeline"][1:]} == ids and len(ids) == 24
+
+
+def test_only_a_retention_makes_incidents_expire(site, store_url, monkeypatch):
+    kept, expiring = Desk(site, store_url), Desk(site, store_url, Period(days=2))
+    expiring.propose()
+    [expires] = {row.expires for row in expiring.store.read(expiring.id)}
+    assert expires == pytest.approx(time.time() + 2 * 86400, abs=600) and kept.store.read(kept.id)[0].expires is None
+    monkeypatch.setattr(record_module, "time", type("Later", (), {"time": lambda: expires}))
+    assert expiring("get_incident")["error"] == "unknown_incident"
+    kept.store.purge(expires)
+    assert [incident.id for incident in kept.record.all(kept.view)] == [kept.id]
+    assert store_url.startswith("dynamodb") or kept.store.read(expiring.id) == []
+
+
+def test_a_newer_format_is_refused_untouched(site, store_url):
+    desk = Desk(site, store_url, Period(days=1))
+    desk.store.append(desk.id, 1, Row(2, "anything", desk.store.read(desk.id)[0].expires))
+    before = desk.store.read(desk.id)
+    for answer in (desk("get_incident"), desk.propose()):
+        assert answer["error"] == "store_unavailable" and "newer release" in answer["message"]
+    desk.store.purge(2**40)
+    assert desk.store.read(desk.id) == before
+
+
+def test_format_1_opens_whole(site):
+    with closing(sqlite3.connect(site.root / "incidents.db")) as database:
+        database.executescript((PROJECT / "tests/stored/incidents-format-1.sql").read_text())
+    [row] = json.loads(site.cli("incident", "list", "--json").stdout)["incidents"]
+    exported = site.cli("incident", "export", row["incident_id"]).stdout
+    assert (row["status"], row["title"]) == ("RESOLVED", "Down")
+    assert all(part in exported for part in ("Step confirmed by `ops`", STEP, site.citation, "still current", "Fixed."))
+
+
+def test_what_is_refused(site):
+    desk = Desk(site)
+    assert desk.propose(step="Wait.")["error"] == desk.propose(step="Drop it.")["error"] == "step_not_in_runbook"
+    assert desk.propose(citation="db@0123456789ab")["error"] == "unknown_revision"
+    assert desk("confirm_remediation", remediation_id="x")["error"] == "unknown_remediation"
+    assert (
+        desk("get_incident", incident_id="0" * 32)["error"]
+        == desk("get_incident", incident_id="\0")["error"]
+        == "unknown_incident"
+    )
+    assert desk("create_incident", service="nope", title="T")["error"] == "unknown_service"
+    site.commit({"db.md": page("DB", "Changed.")})
+    assert "superseded" in desk.propose(view=site.view())["message"]
+    site.commit({"db.md": page("DB", status="retired")})
+    assert desk.propose(view=site.view())["error"] == "runbook_retired"
+    assert desk.kinds() == ["created", "proposed"]
+
+
+def test_an_incident_opens_under_the_current_name_without_credentials(site):
+    desk = Desk(site)
+    desk.id = desk("create_incident", service="pg", title=FORGE_TOKEN, alert="Down")["incident_id"]
+    assert desk("resolve_incident", summary=FORGE_TOKEN) == {"incident_id": desk.id, "status": "RESOLVED"}
+    found = desk("get_incident")
+    assert (found["service"], found["alert"], len(desk.id)) == ("db", "Down", 32) and FORGE_TOKEN not in str(found)
+
+
+def test_a_full_incident_can_still_be_resolved(site, monkeypatch):
+    monkeypatch.setattr(record_module, "MAX_EVENTS", 2)
+    desk = Desk(site)
+    assert [desk.propose().get("error") for _ in range(2)] == [None, "invalid_transition"]
+    assert desk("resolve_incident", summary="S")["status"] == "RESOLVED"
+
+
+def test_a_write_whose_acknowledgement_is_lost_is_not_repeated(site, monkeypatch):
+    desk = Desk(site)
+    append = desk.store.append
+    monkeypatch.setattr(desk.store, "append", lambda *row: append(*row) and append(*row))
+    assert desk.propose()["status"] == "INVESTIGATING" and desk.kinds() == ["created", "proposed"]
+
+
+def test_authority(site):
+    desk, reader, only_db = Desk(site), Caller("r", "r", None, frozenset(["web"])), site.view("db")
+    assert desk("get_incident", reader, only_db)["status"] == "OPEN"
+    refused = [
+        desk.propose(caller=reader),
+        desk("resolve_incident", reader, summary="S"),
+        desk("create_incident", reader, service="db", title="T"),
+    ]
+    assert [answer["error"] for answer in refused] == ["forbidden"] * 3
+    assert desk("get_incident", view=site.view("web"))["error"] == "unknown_incident"
+    assert desk.propose(view=only_db, citation=site.citation.replace("db", "pg", 1))["citation"] == site.citation
+    desk.propose(citation=site.read("web")["citation"], step="Do the steps.")
+    assert desk("get_incident", view=only_db)["error"] == "unknown_incident"
+
+
+@both_eras
+@pytest.mark.anyio
+async def test_only_a_persons_yes_confirms(site, mode):
+    answers = [
+        ("decline", None),
+        ("cancel", None),
+        ("accept", {"confirm": False}),
+        ("decline", {"confirm": True}),
+        ("accept", {"confirm": True}),
+    ]
+    questions = []
+
+    async def operator(context, params):
+        questions.append(params.message)
+        action, content = answers[len(questions) - 1]
+        return types.ElicitResult(action=action, content=content)
+
+    async with site.stdio(mode, elicitation_callback=operator) as client, site.stdio(mode) as mute:
+        writing = [tool.name for tool in (await client.list_tools()).tools if not tool.annotations.read_only_hint]
+        assert writing == ["create_incident", "propose_remediation", "confirm_remediation", "resolve_incident"]
+        incident = {"incident_id": (await use(client, "create_incident", service="db", title="Down"))["incident_id"]}
+        proposal = await use(client, "propose_remediation", **incident, citation=site.citation, step=STEP)
+        both = incident | {"remediation_id": proposal["remediation_id"]}
+        assert (await use(mute, "confirm_remediation", **both))["error"] == "confirmation_unavailable"
+        assert (await use(mute, "confirm_remediation", **both, confirm=True))["error"] == "invalid_arguments"
+        outcomes = [(await use(client, "confirm_remediation", **both))["confirmed"] for _ in range(6)]
+        assert outcomes == [False] * 4 + [True] * 2 and len(questions) == 5
+        assert STEP in questions[0] and site.citation in questions[0]
+        assert len((await use(client, "get_incident", **incident))["timeline"]) == 3
+        timeline = (await client.read_resource(f"incident://{incident['incident_id']}/timeline")).contents[0].text
+        assert (
+            STEP in timeline
+            and timeline in (await client.get_prompt("draft_postmortem", incident)).messages[0].content.text
+        )
+
+
+def test_a_confirmation_retried_across_replicas_is_recorded_once(site, store_url, serve):
+    if store_url.startswith("dynamodb"):
+        pytest.skip("the emulator does not make conditional writes atomic")
+    site.configure(incidents={"store": store_url}, auth=tokens(ann=[], bob=[]), request_state_secret="s" * 32)
+    replicas = [serve(site), serve(site)]
+    incident = {"incident_id": replicas[0].call("create_incident", "ann", service="db", title="Down")["incident_id"]}
+    ids = [
+        replicas[1].call("propose_remediation", "ann", **incident, citation=site.citation, step=STEP)["remediation_id"]
+        for _ in range(2)
+    ]
+
+    def confirm(replica=1, caller="ann", remediation=0, **retry):
+        params = {"name": "confirm_remediation", "arguments": incident | {"remediation_id": ids[remediation]}, **retry}
+        return replicas[replica].post("tools/call", params, caller, capabilities=FORMS).json()
+
+    def confirmations():
+        return [
+            event
+            for event in replicas[0].call("get_incident", "ann", **incident)["timeline"]
+            if "confirmed" in event["type"]
+        ]
+
+    state = confirm(0)["result"]["requestState"]
+    codec = AESGCMRequestStateCodec(["s" * 32])
+    claims = json.loads(codec.unseal(state))
+    assert claims["exp"] - claims["iat"] == pytest.approx(300)
+    expired = codec.seal(json.dumps(claims | {"exp": time.time() - 1}).encode())
+    for wrong in (
+        {"requestState": state[:-8] + "A" * 8},
+        {"requestState": expired},
+        {"caller": "bob"},
+        {"remediation": 1},
+    ):
+        assert "error" in confirm(**{"requestState": state, "inputResponses": YES} | wrong)
+    assert confirm(inputResponses=YES)["result"]["resultType"] == "input_required"
+    assert confirmations() == []
+
+    with ThreadPoolExecutor(20) as pool:
+        results = list(pool.map(lambda n: confirm(n % 2, requestState=state, inputResponses=YES), range(20)))
+    assert all(result["result"]["structuredContent"]["confirmed"] for result in results)
+    assert [event["actor"] for event in confirmations()] == ["ann"]
+    assert all(incident["incident_id"] not in replica.log.read_text() for replica in replicas)
+
+
+def test_an_outage_never_stops_reads_and_passes(site, serve):
+    site.configure(incidents={"store": "sqlite:///missing/incidents.db"})
+    server = serve(site)
+    assert server.call("create_incident", service="db", title="T")["error"] == "store_unavailable"
+    assert server.call("read_runbook", service="db")["title"] == "DB"
+    assert server.http.get("/healthz").json() == {
+        "status": "degraded",
+        "sources": "ok",
+        "incident_store": "unavailable",
+    }
+    (site.root / "missing").mkdir()
+    until(lambda: server.http.get("/healthz").json()["status"] == "ok")
+
+
+@pytest.mark.integration
+def test_postgres_going_away_and_coming_back(site):
+    with postgres() as server:
+        desk = Desk(site, server.url)
+        server.stop()
+        assert desk.propose()["error"] == "store_unavailable" and not desk.record.is_reachable()
+        server.start()
+        until(desk.record.is_reachable)
+        assert desk.propose()["status"] == "INVESTIGATING"
+
+
+WRITER = """
+import sys
+from runbook_gateway.incidents.stores import open_store
+from runbook_gateway.incidents.stores.base import Row
+store = open_store(sys.argv[1])
+for position in range(len(store.read("a")), 10**6):
+    if store.append("a", position, Row(1, f"{position} " * 3000, None)):
+        print(position, flush=True)
+"""
+
+
+@pytest.mark.integration
+def test_50_kills_during_writes_lose_and_tear_nothing(store_url):
+    generator, store = random.Random(7), open_store(store_url)
+    for _ in range(50):
+        with subprocess.Popen([sys.executable, "-c", WRITER, store_url], stdout=subprocess.PIPE) as writer:
+            acknowledged = writer.stdout.readline()
+            time.sleep(generator.uniform(0, 0.01))
+            writer.kill()
+            acknowledged += writer.stdout.read()
+        rows = store.read("a")
+        assert len(rows) > int(acknowledged.split()[-1])
+        assert [row.event for row in rows] == [f"{position} " * 3000 for position in range(len(rows))]
+
+
+def test_the_export_marks_changes_survives_a_rewrite_and_keeps_text_as_text(site):
+    desk, trap = Desk(site, f"sqlite:///{site.root}/incidents.db"), "@EVIL\n```\n# <b>EVIL</b> [EVIL](x)"
+    desk.id = desk("create_incident", Caller("e", trap), service="db", title=trap, alert=trap)["incident_id"]
+    desk.propose()
+    desk("resolve_incident", summary=trap)
+
+    def exported():
+        return site.cli("incident", "export", desk.id).stdout
+
+    tokens = [child for token in MarkdownIt().parse(exported()) for child in token.children or [token]]
+    assert {token.type for token in tokens if "EVIL" in token.content} == {"code_inline", "fence"}
+    assert "still current. Nobody confirmed" in exported()
+    site.commit({"db.md": page("DB", "Changed.")})
+    assert "**changed since**" in exported()
+    shutil.rmtree(site.root / ".git")
+    assert "cannot be checked" in exported() and STEP in exported()
+    assert site.cli("incident", "list").stdout.startswith(f"{desk.id}  RESOLVED")

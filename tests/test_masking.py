@@ -1,0 +1,102 @@
+import base64
+import json
+import random
+import string
+
+import pytest
+from support import FORGE_TOKEN, linked, page, rules
+
+from runbook_gateway.documents.masking import MASK, mask
+
+generator = random.Random(1)
+
+
+def noise(length, letters=string.ascii_letters + string.digits):
+    return "".join(generator.choices(letters, k=length))
+
+
+KEY_LINES = [base64.b64encode(generator.randbytes(size)).decode() for size in (48, 48, 48, 9)]
+BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    "before, secret",
+    [
+        ("", FORGE_TOKEN),
+        ("https://ci:", "glpat-" + noise(20)),
+        ("", "github_pat_" + noise(82)),
+        ("id=", "AKIA" + noise(16, string.ascii_uppercase)),
+        ("aws_secret_access_key = ", noise(40)),
+        ('"SecretAccessKey": "', noise(40)),
+        ("AWS_SESSION_TOKEN=", noise(300)),
+        ("", "AIza" + noise(35)),
+        ("", "ATATT3" + noise(60)),
+        ("AccountKey=", noise(86) + "=="),
+        ("", "dop_v1_" + noise(64, "0123456789abcdef")),
+        ("", "xoxb-1" + noise(40)),
+        ("https://hooks.slack.com/services/T01/B02/", noise(24)),
+        ("", "sk_live_" + noise(24)),
+        ("_", "hvs." + noise(40)),
+        ("", "rbg_" + noise(43)),
+    ],
+    ids=lambda text: text[:5],
+)
+def test_a_token_is_masked_and_its_line_reported(before, secret):
+    text, found = mask(f"one\n{before}{secret} two\n\n{before}{secret}")
+    assert text == f"one\n{before}{MASK} two\n\n{before}{MASK}"
+    assert [item.line for item in found] == [2, 4]
+    assert all(item.kind for item in found)
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n    ", "\n> ", "\\n", " ", '\\n" +\n"'])
+@pytest.mark.parametrize("headers", [[], ["Proc-Type: 4,ENCRYPTED\n"]])
+def test_a_private_key_is_masked_however_it_is_laid_out(gap, headers):
+    text, found = mask(gap.join([BEGIN, *headers, *KEY_LINES, END, "After"]))
+    assert text == gap.join([BEGIN, *headers, *[MASK] * 4, END, "After"])
+    assert [item.kind for item in found] == ["private key"]
+
+
+def test_a_key_without_its_end_line_is_masked_and_the_prose_after_it_kept():
+    assert mask(f"{BEGIN}\n{KEY_LINES[0]}\n\nThen restart.")[0] == f"{BEGIN}\n{MASK}\n\nThen restart."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"The file starts with `{BEGIN}`, so check it.\n\nIt ends with {END}",
+        f"{BEGIN}\n<your key>\n{END}",
+        f"{BEGIN}\nMIIE...\n{END}",
+        f"{BEGIN}\n{'X' * 64}\n{END}",
+        "AKIAIOSFODNN7EXAMPLE",
+        "ghp_" + "x" * 36,
+        "ghp_" + "0" * 36,
+        "glpat-<your-token> or glpat-your-token-goes-right-here",
+        "aws_secret_access_key = $AWS_SECRET_ACCESS_KEY",
+        "through" + FORGE_TOKEN,
+    ],
+)
+def test_placeholders_and_prose_are_left_alone(text):
+    assert mask(text) == (text, [])
+
+
+def test_no_output_holds_a_credential(repo):
+    repo.configure(alert_rules=["rules.yaml"])
+    rule = linked("Down", "runbooks/a.md") | {"expr": f"up{{t='{FORGE_TOKEN}'}}"}
+    first = repo.commit({"a.md": page("A", f"Log in with {FORGE_TOKEN}.", owner=FORGE_TOKEN)}, f"Add {FORGE_TOKEN}")
+    repo.commit({"a.md": page(f"A {FORGE_TOKEN}", f"Log in: {FORGE_TOKEN}"), "../rules.yaml": rules(rule)})
+    reading = repo.read("a")
+    flagged = [
+        reading,
+        repo.read("a", revision=first),
+        repo.ask("search_runbooks", query="log in"),
+        repo.ask("diff_runbook", service="a", from_revision=first),
+        repo.ask("find_runbook_for_alert", alert="Down"),
+        repo.verify(reading["citation"], FORGE_TOKEN),
+    ]
+    assert all("masked" in " ".join(answer["warnings"]) for answer in flagged)
+    assert flagged[-1]["quote_found"] is False
+    assert repo.ask("search_runbooks", query=FORGE_TOKEN[4:].lower())["results"] == []
+    others = [repo.ask("list_runbooks"), repo.ask("runbook_history", service="a"), repo.findings()]
+    assert (
+        FORGE_TOKEN[4:].lower() not in (json.dumps(flagged + others) + repo.cli("diff", "--base", first).stdout).lower()
+    )
