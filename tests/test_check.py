@@ -39,7 +39,7 @@ CASES = [
     ("broken-link", a("![x](i.png)"), a("![x](i.png)") | {"i.png": ""}, {}),
     ("broken-link", a('[x]({{< ref "c.md" >}})'), a('[x]({{< ref "b.md" >}})'), {}),
     ("broken-link", a("<https://github.com/o/r/blob/main/x.sh>"), a("<https://github.com/o/r/blob/0123abc/x.sh>"), {}),
-    ("broken-link", a("[x](/runbooks/c.md)"), a("[x](/about/)"), {}),
+    ("broken-link", a("[x](/runbooks/c.md)"), a("[x](/about/) [y](../apps/shop.html)"), {}),
     ("broken-anchor", a("[x](b.md#fixes)"), a("[x](b.md#Fix) [y](#top) [z](b.md#L2)"), {}),
     ("broken-anchor", a("[x](../d.md#y)") | {"../d.md": B}, a("[x](../d.md#fix)") | {"../d.md": B}, {}),
     ("bad-replacement", a(replaced_by="c"), a(replaced_by="b"), {}),

@@ -25,6 +25,8 @@ def compared(old, new):
         ("```\n# systemctl stop a\n# a comment\n```", ["systemctl stop a"]),
         ("- Step\n\n      pg_ctl promote\n", ["pg_ctl promote"]),
         ("```sh\necho 'a   b' |\n  wc\n```", ["echo 'a   b' | wc"]),
+        ("```sh\noc patch -p '{\n  1\n}'\nls # it's\ndf\n```", ["oc patch -p '{ 1 }'", "ls # it's", "df"]),
+        ("```promql\nsum(\n  up)\n\nup == 0\n```", ["sum( up)", "up == 0"]),
         ("```sh\ncat <<EOF\nkey: value\nEOF\n```", ["cat <<EOF\nkey: value\nEOF"]),
         ("```sql\n-- why\nDELETE FROM t\n  WHERE x;\nVACUUM;\n```", ["DELETE FROM t WHERE x;", "VACUUM;"]),
         (

@@ -31,9 +31,8 @@ names = texts(
     *"db a restore secret .. / \\ .md %2e %2f % @ # ? * \0 - HEAD : . 0 1 0123456789ab from: ' \"".split(" "), size=5
 )
 urls = texts(
-    *"https:// runbook:// // github.com /o/r /blob/main /runbooks /db /a .md /.. /secret # ? [ ] : @ {{ }} % %00 \0".split(
-        " "
-    )
+    *"https:// runbook:// // github.com /o/r /blob/main /runbooks /db /a .md /.. /secret".split(),
+    *"# ? [ ] : @ {{ }} % %00 \0".split(),
 )
 markdown = texts(
     *"# |## A|\n|\n\n|```|~~~|> |- |1. |    ".split("|"),

@@ -63,8 +63,7 @@ def status(server, token):
     return server.post("tools/list", token=token).status_code
 
 
-def test_a_real_provider(gateway, spawn, monkeypatch):
-    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+def test_a_real_provider(gateway, spawn):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     spawn(port, sys.executable, "-m", "oidc_provider_mock", "--port", port)

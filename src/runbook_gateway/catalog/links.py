@@ -113,7 +113,9 @@ class LinkResolver:
         if not is_markdown(written):
             # A docs site serves each page as a folder, one level below the file.
             as_folder = posixpath.normpath(posixpath.join(without_extension(origin.path), written))
-            return replace(target, entry=self._page_at(source, as_folder))
+            # The rest of the site has pages that no file here stands for.
+            elsewhere = written.endswith(".html") and relative_to(source.folder, joined) is None
+            return replace(target, entry=self._page_at(source, as_folder), must_exist=not elsewhere)
         return target
 
     def for_alert(self, link: str, alert: str) -> Target | None:

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import accumulate, islice, takewhile
 
 from runbook_gateway.documents.outline import Markdown
 
@@ -35,11 +36,13 @@ _TOOL_NAME = re.compile(r"^\./|bin/|ctl$|-cli$|adm(in)?$|^pg_|\.(sh|py)$")
 _TABLE_HEADER = re.compile(r"[A-Z][A-Z()%_-]+ +[A-Z][A-Z()%_ -]+$")
 _COLUMNS = re.compile(r"\S {2,}[^\s#|\\-].*\S {2,}\S")
 _INTRODUCES_OUTPUT = re.compile(r"(?i)\b(output|result|response|prints|returns|you should see)\b[^.]{0,40}$")
+_BALANCED = re.compile(r"""(?:\\.|'[^']*+'|"(?:\\.|[^"\\])*+"|\s\#.*|[^'"])*+""")
+_MAX_QUOTED_LINES = 40
 _HEREDOC = re.compile(r"""(?<!<)<<-? ?["']?([A-Za-z_]\w*)""")
 _QUOTED_OR_SPACE = re.compile(r"""("[^"\n]*"|'[^'\n]*')|[ \t]+""")
 _DESTRUCTIVE = re.compile(
     r"""(?ix) (?<![\w./=-]) (?:
-        rm | rmdir | shred | dd | mkfs\S* | wipefs | kill | pkill | killall | reboot | shutdown | poweroff | dropdb
+        rm | rmi | rmdir | shred | dd | mkfs\S* | wipefs | kill | pkill | killall | reboot | shutdown | poweroff | dropdb
       | delete(?:-\S+)? | del | destroy | drain | drop | truncate | purge | prune | uninstall | terminate(?:-\S+)?
       | remove(?:-\S+)? | flush(?:all|db) | pg_terminate_backend | --force\S* | --hard | --delete | -delete
       | -XDELETE | --replicas[=\ ]0 | systemctl\ (?:stop|disable|mask) | iptables\ -F
@@ -92,8 +95,10 @@ def _is_surely_command(text: str) -> bool:
 def _in_block(content: str, language: str, announced_as_output: bool) -> list[str]:
     lines = deque(line.strip() for line in content.split("\n"))
     if language in _QUERIES:
-        code = " ".join(_without_prompt(line) for line in lines if not line.startswith(("--", "#")))
-        return [statement.strip() for statement in re.findall(r"[^;]+;?", code)]
+        # A SQL statement ends at its semicolon, and a metrics query at a blank line.
+        blank = "" if language.endswith("sql") or language == "cql" else ";"
+        code = " ".join(_without_prompt(line) or blank for line in lines if not line.startswith(("--", "#")))
+        return [statement.strip().removesuffix(" ;") for statement in re.findall(r"[^;]+;?", code)]
     has_prompts = any(_PROMPT.match(line) for line in lines)
     if language not in _SHELLS | _SESSIONS and not has_prompts:
         return []
@@ -126,7 +131,17 @@ def _completed(first: str, lines: deque[str]) -> str:
     while lines and parts[-1].endswith(("\\", "|", "&&")) and not _PROMPT.match(lines[0]):
         parts[-1] = parts[-1].removesuffix("\\")
         parts.append(lines.popleft().removeprefix("> "))
-    parts = [" ".join(parts).strip()]
+    command = " ".join(parts).strip()
+    if not _BALANCED.fullmatch(command):
+        # A quoted argument, such as a JSON patch, goes on to the line that closes it.
+        following = list(takewhile(lambda line: not _PROMPT.match(line), islice(lines, _MAX_QUOTED_LINES)))
+        for count, longer in enumerate(accumulate(following, "{} {}".format, initial=command)):
+            if _BALANCED.fullmatch(longer):
+                command = longer
+                for _ in range(count):
+                    lines.popleft()
+                break
+    parts = [command]
     if heredoc := _HEREDOC.search(parts[0]):
         while lines and parts[-1] != heredoc[1]:
             parts.append(lines.popleft())

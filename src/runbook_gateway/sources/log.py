@@ -1,5 +1,6 @@
 """The history of a whole folder, from one `git log`."""
 
+import posixpath
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from runbook_gateway.ids import is_markdown
 from runbook_gateway.sources.git import GitError, Repository, pathspec
 
 _FORMAT = "--format=%H %P%n%aN%n%cI%n%s"
-_MAX_EARLIER_PLACES = 200
+_MAX_PLACES = 100
 
 
 class Commit(NamedTuple):
@@ -86,27 +87,30 @@ class Log:
         """The log with the places that files were moved in from. Too slow for a first read."""
         with self._widening:
             if self._wide is None:
-                earlier = self._earlier_places()
-                places = [*self.places, *earlier]
-                wide = Log(self.repository, self.head, places, self.boundary, self._has_blobs) if earlier else self
-                self._wide = wide.widened() if earlier else self
+                wide = self
+                while earlier := wide._earlier_places():
+                    places = [*wide.places, *earlier]
+                    # Git tries every place on every path, so past some number the whole repository is quicker.
+                    places = places if len(places) <= _MAX_PLACES else [""]
+                    wide = Log(self.repository, self.head, places, self.boundary, self._has_blobs)
+                self._wide = wide
             return self._wide
 
     def _earlier_places(self) -> list[str]:
-        # Limited to a folder, Git reports a file that was moved into it as new.
-        births = {(line.versions[0].commit.id, line.versions[0].path) for line in self.files.lineages}
-        if "" in self.places or not births:
+        """Limited to a folder, Git reports a file that was moved into it as new."""
+        if "" in self.places:
             return []
+        home = self.places[0] + "/"
+        ours = (line.versions for line in self.files.lineages if any(v.path.startswith(home) for v in line.versions))
+        births = {(versions[0].commit.id, versions[0].path) for versions in ours}
         commits = "".join({f"{commit}\n" for commit, _ in births})
         options = "--stdin", "-r", "-z", "--diff-filter=R", "-l5000", self._renames
         places = set()
         for commit, changes in _commits(self.repository.run("diff-tree", *options, stdin=commits.encode())):
             for _, old, new, _ in changes:
-                if (commit.strip(), new) in births:
-                    # Where a whole folder moved, one place covers all its files.
-                    tails = [new.removeprefix(place) for place in self.places if new.startswith(place + "/")]
-                    places.add(old.removesuffix(tails[0]) if tails else old)
-        return sorted(places - set(self.places))[: max(0, _MAX_EARLIER_PLACES - len(self.places))]
+                if (commit.strip(), new) in births and not any(old.startswith(f"{p}/") for p in self.places):
+                    places.add(posixpath.dirname(old) or old)
+        return sorted(places - set(self.places))
 
 
 def _commits(output: str) -> Iterator[tuple[str, list[_Change]]]:
