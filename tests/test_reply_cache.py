@@ -18,6 +18,7 @@ CALLS += [
     ("read_runbook", {"service": "a", "section": "a"}),
     ("list_runbooks", {}),
     ("find_runbook_for_alert", {"alert": "b"}),
+    ("search_runbooks", {"query": "version steps"}),
 ]
 
 

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+import threading
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 
@@ -32,6 +33,7 @@ class Document:
     first_line: int
     problems: tuple[Problem, ...]
     _outline: Outline | None = field(default=None, init=False, repr=False)
+    _parsing: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
     _newlines: list[int] | None = field(default=None, init=False, repr=False)
 
     @property
@@ -58,7 +60,8 @@ class Document:
     @property
     def outline(self) -> Outline:
         if self._outline is None:
-            self._outline = Markdown(self.body).outline()
+            with self._parsing:
+                self._outline = self._outline or Markdown(self.body).outline()
         return self._outline
 
     @property

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from runbook_gateway.search.semantic import Closeness, VectorIndex
 
 logger = logging.getLogger(__name__)
-_CANDIDATES = 30
+_CANDIDATES = 20
 _STRONG_FIT = 0.75
 _MAX_INDEXED_RUNBOOKS = 40_000
 # Up to here, a search is over sooner than a thread hop would be worth.

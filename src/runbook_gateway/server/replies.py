@@ -16,8 +16,7 @@ from runbook_gateway.gateway.hub import Hub
 
 MAX_BYTES = 16 * 1024 * 1024
 _MAX_REQUEST_BYTES = 8192
-# Search is not here, since its ranking changes when vectors become ready.
-_TOOLS = ("read_runbook", "find_runbook_for_alert", "list_runbooks")
+_TOOLS = ("read_runbook", "find_runbook_for_alert", "list_runbooks", "search_runbooks")
 _ENVELOPE = {"jsonrpc", "id", "method", "params"}
 _PARAMETERS = {"name", "arguments", "_meta"}
 
@@ -62,6 +61,8 @@ class ReplyCache:
         self._hub = hub
         self._replies: OrderedDict[Key, Reply] = OrderedDict()
         self._size = 0
+        # With vectors, a search's ranking changes within a snapshot, when they become ready.
+        self._tools = _TOOLS[:-1] if hub.settings.search.semantic else _TOOLS
 
     def key(self, request: dict[str, Any], visibility: Visibility, transport: Hashable) -> Key | None:
         params = request.get("params")
@@ -69,7 +70,7 @@ class ReplyCache:
             return None
         if (request["jsonrpc"], request["method"]) != ("2.0", "tools/call") or not is_plain_id(request["id"]):
             return None
-        if params.get("name") not in _TOOLS or not params.keys() <= _PARAMETERS:
+        if params.get("name") not in self._tools or not params.keys() <= _PARAMETERS:
             return None
         if isinstance(meta := params.get("_meta"), dict):
             # Progress tokens, trace IDs and clients' own marks differ on every call, and we read none of them.

@@ -1,0 +1,74 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Compiled as it is installed, so that the first run is as quick as later ones.
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+NPM_INSTALL := npm install --no-package-lock --no-audit --no-fund --loglevel=error
+
+.PHONY: demo test lint test-integration test-installs schema fuzz mutate bench soak
+
+demo: .venv/installed
+	@$(BIN)/python examples/demo.py
+
+test: lint
+	$(BIN)/runbook-gateway check --alerts deploy/alerts.yaml --alerts examples/alerts.yaml
+	rm -f .coverage .coverage.*
+	$(BIN)/coverage run -m pytest -q -n auto
+
+lint: .venv/installed-dev
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Needs Node.js 22, nginx, PostgreSQL, actionlint, hadolint and promtool. .ci/run installs them.
+test-integration: .venv/installed-dev tests/outside/node_modules
+	$(BIN)/coverage run -m pytest -q -n auto -m integration
+
+test-installs: .venv/installed-dev
+	.ci/installs
+
+schema: .venv/installed
+	for name in front-matter config; do $(BIN)/runbook-gateway schema $$name > schema/$$name.schema.json; done
+
+fuzz: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/test_properties.py tests/test_limits.py
+
+mutate: .venv/installed-dev
+	$(INSTALL) --python .venv --group mutate
+	rm -rf mutants
+	$(BIN)/mutmut run > /dev/null
+	$(BIN)/mutmut export-cicd-stats
+	$(BIN)/python .ci/thresholds.py mutants
+
+# Needs Node.js, wrk and PostgreSQL.
+bench: .venv/installed-dev build/peers/installed benchmarks/peers/node_modules
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+soak: .venv/installed-dev
+	$(BIN)/python benchmarks/soak.py
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --python .venv --editable .
+	$(BIN)/python -m compileall -q src
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --python .venv --editable '.[semantic,postgres,dynamodb]' --group dev
+	$(BIN)/python -m compileall -q src
+	@touch $@ .venv/installed
+
+%/node_modules: %/package.json
+	cd $* && $(NPM_INSTALL)
+	@touch $@
+
+# Apart, because they need different versions of fastmcp. With uvloop and httptools, as the gateway has.
+build/peers/installed: | $(BIN)/uv
+	for peer in vault fastmcp; do $(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)/$$peer; done
+	$(INSTALL) --python $(@D)/vault markdown-vault-mcp==5.1.0
+	$(INSTALL) --python $(@D)/fastmcp fastmcp==4.2.12 uvloop httptools
+	@touch $@
