@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Needs Node.js 22, nginx, PostgreSQL, actionlint, hadolint and promtool. .ci/run installs them.
+# Needs Node.js 22, nginx, PostgreSQL, actionlint and promtool. .ci/run installs them.
 test-integration: .venv/installed-dev tests/outside/node_modules
 	$(BIN)/coverage run -m pytest -q -n auto -m integration
 
@@ -31,7 +31,8 @@ schema: .venv/installed
 	for name in front-matter config; do $(BIN)/runbook-gateway schema $$name > schema/$$name.schema.json; done
 
 fuzz: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/test_properties.py tests/test_limits.py
+	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/test_properties.py
+	$(BIN)/python benchmarks/worst_cases.py
 
 mutate: .venv/installed-dev
 	$(INSTALL) --python .venv --group mutate

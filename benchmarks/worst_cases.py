@@ -13,9 +13,8 @@ from runbook_gateway.documents.document import MAX_BYTES
 
 CAP_SECONDS, CAP_BYTES = 60, 2 * 1024**3
 FRAGMENTS = [
-    *"x| |\n|a\n|a\n\n|# a\n|#|- a\n|> |> a\n|[|[a](|[a](b)|[a]: b\n|![|](|*a |_|`|`a` |```\n|<|<a |<!--|&|\\|---\n".split(
-        "|"
-    ),
+    *"x| |\n|a\n|a\n\n|# a\n|#|- a\n|> |> a\n|[|[a](|[a](b)|[a]: b\n".split("|"),
+    *"![|](|*a |_|`|`a` |```\n|<|<a |<!--|&|\\|---\n".split("|"),
     *("a|", "|a|b|\n|-|-|\n", '{{< ref "a" >}}', "{{<", "http://a ", "<<<<<<< a\n", "ghp_", "TODO\n", "磁", "aB", "é "),
     *("-----BEGIN PRIVATE " + "KEY-----\nComment: ", "secret_access_key ", "    $ a \\\n", "    $ a '\n", "    $ a@"),
 ]

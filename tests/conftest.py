@@ -1,9 +1,10 @@
 import os
+import shutil
 import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Folder, HttpServer, ask, is_listening, until
+from support import PROJECT, Folder, HttpServer, ask, is_listening, until
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -86,3 +87,12 @@ def live():
     yield start
     for hub in hubs:
         hub.stop()
+
+
+@pytest.fixture
+def examples(repo):
+    """The project's own example runbooks and alert rules, committed."""
+    for name in ("runbooks", "examples"):
+        shutil.copytree(PROJECT / name, repo.root / name, dirs_exist_ok=True)
+    repo.commit()
+    return repo

@@ -136,6 +136,7 @@ async def test_shutdown_ends_subscriptions_gracefully(site, serve):
     async with server.client("ann") as client, client.listen(tools_list_changed=True) as events:
         server.process.terminate()
         assert [event async for event in events] == []
+    assert server.process.wait(30) == 0
 
 
 def test_the_network_client(site, serve, monkeypatch):

@@ -33,7 +33,10 @@ YES = {"confirm": {"action": "accept", "content": {"confirm": True}}}
 
 
 @pytest.fixture(
-    params=["sqlite", *(pytest.param(name, marks=pytest.mark.integration) for name in ("postgres", "dynamodb"))]
+    params=[
+        "sqlite",
+        *(pytest.param(name, marks=[pytest.mark.integration, pytest.mark.extras]) for name in ("postgres", "dynamodb")),
+    ]
 )
 def store_url(request, tmp_path, spawn, monkeypatch):
     if request.param == "sqlite":

@@ -86,6 +86,7 @@ def test_a_model_that_cannot_be_used_leaves_keywords(folder):
 
 
 @pytest.mark.integration
+@pytest.mark.extras
 def test_semantic_search_finds_by_meaning_and_caches_its_vectors(folder, live, monkeypatch):
     from runbook_gateway.search.semantic import Embedder
 

@@ -42,10 +42,10 @@ _HEREDOC = re.compile(r"""(?<!<)<<-? ?["']?([A-Za-z_]\w*)""")
 _QUOTED_OR_SPACE = re.compile(r"""("[^"\n]*"|'[^'\n]*')|[ \t]+""")
 _DESTRUCTIVE = re.compile(
     r"""(?ix) (?<![\w./=-]) (?:
-        rm | rmi | rmdir | shred | dd | mkfs\S* | wipefs | kill | pkill | killall | reboot | shutdown | poweroff | dropdb
-      | delete(?:-\S+)? | del | destroy | drain | drop | truncate | purge | prune | uninstall | terminate(?:-\S+)?
-      | remove(?:-\S+)? | flush(?:all|db) | pg_terminate_backend | --force\S* | --hard | --delete | -delete
-      | -XDELETE | --replicas[=\ ]0 | systemctl\ (?:stop|disable|mask) | iptables\ -F
+        rm | rmi | rmdir | shred | dd | mkfs\S* | wipefs | kill | pkill | killall | reboot | shutdown | poweroff
+      | dropdb | delete(?:-\S+)? | del | destroy | drain | drop | truncate | purge | prune | uninstall
+      | terminate(?:-\S+)? | remove(?:-\S+)? | flush(?:all|db) | pg_terminate_backend | --force\S* | --hard
+      | --delete | -delete | -XDELETE | --replicas[=\ ]0 | systemctl\ (?:stop|disable|mask) | iptables\ -F
     ) (?![\w./-])"""
 )
 

@@ -7,6 +7,7 @@ before the reply cache or the SDK sees it. All of them leave an audit line.
 import ipaddress
 import logging
 import math
+import signal
 import socket
 import time
 from collections.abc import Iterable
@@ -272,6 +273,9 @@ async def serve_http(handlers: Handlers) -> None:
         raise SetupError(
             f"Cannot listen on {http.host}:{http.port}: {error.strerror}. Change --host or --port."
         ) from None
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # uvicorn raises the signal again once it has shut down. That is a clean exit, not a kill.
+        signal.signal(number, lambda *_: None)
     logger.info("Serving MCP at %s", _own_url(http))
     async with application.sessions.run():
         await _Server(config, handlers).serve([listener])

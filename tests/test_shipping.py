@@ -1,0 +1,172 @@
+"""What we ship besides the package: CI recipes, the image, manifests and the proxy's configuration."""
+
+import itertools
+import json
+import os
+import re
+import ssl
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx2
+import pytest
+import yaml
+from support import PROJECT, free_port, modern, page, tokens, until
+
+pytestmark = pytest.mark.integration
+SCRIPTS = Path(sys.executable).parent
+
+
+def run(*command, status=0, env=None, **options):
+    variables = os.environ | {"PATH": f"{SCRIPTS}:{os.environ['PATH']}"} | (env or {})
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "actionlint",
+        "shellcheck .ci/run .ci/installs",
+        "promtool check rules deploy/alerts.yaml examples/alerts.yaml",
+        "kubernetes-validate --strict deploy/kubernetes.yaml",
+        "tests/outside/node_modules/.bin/dockerfile-utils lint Dockerfile",
+    ],
+)
+def test_linters(command):
+    run(*command.split(), cwd=PROJECT)
+
+
+@pytest.fixture
+def breaking_change(repo):
+    base = repo.commit({"a.md": page("A")})
+    repo.commit({"a.md": page("A", "Run `rm -rf /x`, then see [this](gone.md).")})
+    return base
+
+
+def test_the_actions_scripts(repo, breaking_change, tmp_path):
+    variables = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(PROJECT), "PYTHON": sys.executable}
+    variables |= {
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
+        "BASE": breaking_change,
+        "RUNBOOKS": "runbooks",
+        "CONFIG": "",
+    }
+    repo.write({"../my rules.yaml": "groups: []"})
+    install, check = (step["run"] for step in yaml.safe_load((PROJECT / "action.yml").read_text())["runs"]["steps"][1:])
+    run("shellcheck", "--shell=bash", "-", input=install + check)
+    run("bash", "-eo", "pipefail", "-c", install, env=variables)
+    output = run(
+        "bash", "-eo", "pipefail", "-c", check, status=1, env=variables | {"ALERTS": "my rules.yaml\n"}, cwd=repo.root
+    )
+    assert output.startswith("::error file=runbooks/a.md,line=3,title=broken-link::") and "Alerts with" in output
+    assert "[destructive] rm -rf /x" in (tmp_path / "summary").read_text()
+
+
+def test_the_gitlab_job(repo, breaking_change):
+    script = "\n".join(yaml.safe_load((PROJECT / "examples/gitlab-ci.yml").read_text())["runbooks"]["script"])
+    run("bash", "-ec", script, status=1, env={"CI_MERGE_REQUEST_DIFF_BASE_SHA": breaking_change}, cwd=repo.root)
+    assert json.loads((repo.root / "code-quality.json").read_text())[0]["check_name"] == "broken-link"
+
+
+def test_the_pre_commit_hook(repo, breaking_change):
+    output = run("pre-commit", "try-repo", PROJECT, "runbook-check", "--all-files", status=1, cwd=repo.root)
+    assert "runbooks/a.md:3: error" in output
+
+
+def docker_instruction(name):
+    return json.loads(re.search(rf"^{name} (\[.*\])$", (PROJECT / "Dockerfile").read_text(), re.MULTILINE)[1])
+
+
+@pytest.mark.parametrize("started_by", ["docker", "kubernetes"])
+def test_the_containers_commands_outside_a_container(examples, spawn, monkeypatch, started_by):
+    config, deployment, *_ = yaml.safe_load_all((PROJECT / "deploy/kubernetes.yaml").read_text())
+    [container] = deployment["spec"]["template"]["spec"]["containers"]
+    settings = config["data"]["runbook-gateway.yaml"].replace(
+        "https://git.example.com/ops/runbooks.git", examples.root.as_uri()
+    )
+    examples.config.write_text(settings)
+    for variable in container["env"]:
+        monkeypatch.setenv(variable["name"], variable.get("value", "s" * 32))
+    port = free_port()
+
+    def here(command):
+        local = {"0.0.0.0": "127.0.0.1", "8000": str(port), "/config": str(examples.root)}
+        return [re.sub("|".join(map(re.escape, local)), lambda match: local[match[0]], word) for word in command]
+
+    monkeypatch.chdir(examples.root)
+    [program] = docker_instruction("ENTRYPOINT")
+    spawn(port, SCRIPTS / program, *here(docker_instruction("CMD") if started_by == "docker" else container["args"]))
+    for probe in ("readinessProbe", "livenessProbe"):
+        until(lambda path=container[probe]["httpGet"]["path"]: httpx2.get(f"http://127.0.0.1:{port}{path}").is_success)
+    run(*here(docker_instruction("HEALTHCHECK CMD")))
+    assert "password=sss" in run("git", "credential", "fill", input="url=https://git.example.com/ops/runbooks.git\n")
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    names = "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"
+    run(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-keyout",
+        "key.pem",
+        "-out",
+        "cert.pem",
+        *names,
+        cwd=tmp_path,
+    )
+    return ssl.create_default_context(cafile=tmp_path / "cert.pem")
+
+
+def test_tls_without_a_proxy(examples, serve, certificate):
+    examples.configure(http={"tls_cert": "../cert.pem", "tls_key": "../key.pem"})
+    assert httpx2.get(f"https://127.0.0.1:{serve(examples).port}/healthz", verify=certificate).is_success
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_stopping_one_of_two_replicas_behind_nginx_loses_no_read(examples, serve, spawn, certificate, tmp_path, ending):
+    port = free_port()
+    url = f"https://127.0.0.1:{port}/mcp"
+    examples.configure(auth=tokens(ann=[]), http={"public_url": url, "requests_per_minute": 10**6})
+    examples.commit()
+    replicas = [serve(examples), serve(examples.clone("second"))]
+    site = (
+        (PROJECT / "deploy/nginx.conf")
+        .read_text()
+        .replace("/etc/nginx/tls", str(tmp_path))
+        .replace("443", f"127.0.0.1:{port}")
+    )
+    site = re.sub(r":800([12]);", lambda match: f":{replicas[int(match[1]) - 1].port};", site)
+    scratch = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {scratch}\n{site} }}"
+    )
+    spawn(port, "nginx", "-p", tmp_path, "-e", "errors", "-c", "nginx.conf")
+
+    body, headers = modern("tools/call", {"name": "read_runbook", "arguments": {"service": "checkout"}})
+    turns = itertools.count()
+
+    def read_on(_):
+        citations = set()
+        with httpx2.Client(verify=certificate, headers=headers | {"authorization": "Bearer ann"}) as client:
+            while (turn := next(turns)) < 1200:
+                if turn == 400:
+                    getattr(replicas[0].process, ending)()
+                if turn == 800:
+                    replicas[0].process.wait(30)
+                citations.add(
+                    client.post(url, json=body).raise_for_status().json()["result"]["structuredContent"]["citation"]
+                )
+        return citations
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set().union(*pool.map(read_on, range(8))) == {examples.read("checkout")["citation"]}
+    assert all('"outcome":"ok"' in replica.log.read_text() for replica in replicas)
