@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Needs Node.js 22, nginx, PostgreSQL, actionlint and promtool. .ci/run installs them.
+# Needs Node.js 22, nginx, PostgreSQL, actionlint and shellcheck. .ci/run installs them.
 test-integration: .venv/installed-dev tests/outside/node_modules
 	$(BIN)/coverage run -m pytest -q -n auto -m integration
 

@@ -27,6 +27,13 @@ from runbook_gateway.incidents.stores.base import Row
 from runbook_gateway.incidents.tools import TOOLS
 
 STEP = "Restart the pool."
+# One request at a time, so that a conditional write is atomic, as it is in DynamoDB.
+MOTO = """
+import sys
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import run_simple
+run_simple("127.0.0.1", int(sys.argv[1]), DomainDispatcherApplication(create_backend_app), threaded=False)
+"""
 OPERATOR = Caller("token:ops", "ops")
 FORMS = {"elicitation": {"form": {}}}
 YES = {"confirm": {"action": "accept", "content": {"confirm": True}}}
@@ -48,7 +55,7 @@ def store_url(request, tmp_path, spawn, monkeypatch):
         import boto3
 
         port = free_port()
-        spawn(port, sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
+        spawn(port, sys.executable, "-c", MOTO, port)
         variables = {
             "ENDPOINT_URL": f"http://127.0.0.1:{port}",
             "REGION": "eu-west-1",
@@ -140,8 +147,6 @@ def test_an_append_is_conditional_and_a_long_log_comes_back_whole(store_url):
 
 
 def test_concurrent_writers_lose_nothing(site, store_url):
-    if store_url.startswith("dynamodb"):
-        pytest.skip("the emulator does not make conditional writes atomic")
     desk = Desk(site, store_url)
     with ThreadPoolExecutor(8) as pool:
         ids = {answer["remediation_id"] for answer in pool.map(lambda _: desk.propose(), range(24))}
@@ -271,8 +276,6 @@ async def test_only_a_persons_yes_confirms(site, mode):
 
 
 def test_a_confirmation_retried_across_replicas_is_recorded_once(site, store_url, serve):
-    if store_url.startswith("dynamodb"):
-        pytest.skip("the emulator does not make conditional writes atomic")
     site.configure(incidents={"store": store_url}, auth=tokens(ann=[], bob=[]), request_state_secret="s" * 32)
     replicas = [serve(site), serve(site)]
     incident = {"incident_id": replicas[0].call("create_incident", "ann", service="db", title="Down")["incident_id"]}

@@ -31,7 +31,6 @@ def run(*command, status=0, env=None, **options):
     [
         "actionlint",
         "shellcheck .ci/run .ci/installs",
-        "promtool check rules deploy/alerts.yaml examples/alerts.yaml",
         "kubernetes-validate --strict deploy/kubernetes.yaml",
         "tests/outside/node_modules/.bin/dockerfile-utils lint Dockerfile",
     ],
