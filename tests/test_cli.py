@@ -117,10 +117,18 @@ async def test_a_stdio_entry_works_from_anywhere_with_a_bare_environment(repo, c
 
 
 def test_token_prints_an_entry_that_lets_its_holder_in(folder, serve):
-    printed = run_cli("token", "ci: x", "--group", "sre").stdout
+    printed = run_cli("token", "ci: x", "--group", "sre").output
     folder.write({"a.md": page("A")}).config.write_text(printed)
     assert yaml.safe_load(printed)["auth"]["tokens"][0]["groups"] == ["sre"]
     assert serve(folder).call("read_runbook", printed.splitlines()[1][2:], service="a")["title"] == "A"
+
+
+def test_a_token_is_kept_out_of_a_redirected_entry(folder):
+    with folder.config.open("w") as config:
+        done = subprocess.run([*COMMAND, "token", "ci"], stdout=config, stderr=subprocess.PIPE, text=True)
+    assert (
+        "rbg_" in done.stderr and "rbg_" not in folder.config.read_text() and load_settings(folder.config).auth.tokens
+    )
 
 
 @pytest.mark.parametrize("name", ["front-matter", "config"])
@@ -158,11 +166,12 @@ def test_flags_beat_the_environment_which_beats_the_file(folder, monkeypatch, tm
         ("auth: {oidc: {issuer: 'http://id.example.com', audience: a}}", "use https"),
         ("auth: {tokens: [{name: a, sha256: hunter2}]}", "auth.tokens.0.sha256"),
         ("request_state_secret: hunter2", "at least 32"),
+        ("alert_rules: missing/*.yaml", "No alert rules at"),
         ("- a", "key: value"),
     ],
 )
 def test_a_bad_setting_names_its_cause_but_not_its_value(folder, text, words):
-    folder.config.write_text(text)
+    folder.write({"a.md": page("A")}).config.write_text(text)
     result = folder.cli("list")
     assert result.exit_code == 2 and words in result.stderr and "hunter2" not in result.stderr
 

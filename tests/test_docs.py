@@ -21,7 +21,9 @@ def blocks(language):
     return [token.content for token in tokens if token.type == "fence" and token.info == language]
 
 
-@pytest.mark.parametrize("command", [line for block in blocks("sh") for line in block.splitlines() if not line.startswith("make ")])
+@pytest.mark.parametrize(
+    "command", [line for block in blocks("sh") for line in block.splitlines() if not line.startswith("make ")]
+)
 def test_commands(examples, monkeypatch, command):
     shutil.copytree(PROJECT / "deploy", examples.root / "deploy")
     examples.configure(incidents={})
@@ -43,7 +45,9 @@ def test_transcripts(examples, transcript):
     replayed = ""
     for line in transcript.splitlines():
         if line.startswith("$ "):
-            done = subprocess.run(line[2:], shell=True, cwd=examples.root, env=variables, capture_output=True, text=True)
+            done = subprocess.run(
+                line[2:], shell=True, cwd=examples.root, env=variables, capture_output=True, text=True
+            )
             # Whether a review is overdue depends on the day.
             errors = [error for error in done.stderr.splitlines(keepends=True) if "overdue" not in error]
             replayed += f"{line}\n{done.stdout}{''.join(errors)}"

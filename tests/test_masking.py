@@ -28,6 +28,7 @@ BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE 
         ("id=", "AKIA" + noise(16, string.ascii_uppercase)),
         ("aws_secret_access_key = ", noise(40)),
         ('"SecretAccessKey": "', noise(40)),
+        ('secret_key = "', noise(40)),
         ("AWS_SESSION_TOKEN=", noise(300)),
         ("", "AIza" + noise(35)),
         ("", "ATATT3" + noise(60)),
@@ -54,6 +55,11 @@ def test_a_private_key_is_masked_however_it_is_laid_out(gap, headers):
     text, found = mask(gap.join([BEGIN, *headers, *KEY_LINES, END, "After"]))
     assert text == gap.join([BEGIN, *headers, *[MASK] * 4, END, "After"])
     assert [item.kind for item in found] == ["private key"]
+
+
+def test_a_key_written_line_by_line_is_masked():
+    text, found = mask("\n".join(f'echo "{line}" >> key.pem' for line in [BEGIN, *KEY_LINES[:3], END]))
+    assert text.splitlines()[1:4] == [f'echo "{MASK}" >> key.pem'] * 3 and found[0] == ("private key", 2)
 
 
 def test_a_key_without_its_end_line_is_masked_and_the_prose_after_it_kept():

@@ -133,9 +133,9 @@ def serve_input(folder, text, *options, **streams):
 
 def test_stdout_is_only_protocol_and_a_script_gets_every_answer(site):
     request, _ = modern("tools/call", {"name": "runbook_history", "arguments": {"service": "checkout"}})
-    done = serve_input(site, "x" * 5_000_000 + "\n" + json.dumps(request))
+    done = serve_input(site, "x" * 34_000_000 + "\n" + json.dumps(request))
     too_long, answer = map(json.loads, done.stdout.splitlines())
-    assert "4 MiB" in too_long["error"]["message"] and answer["result"]["structuredContent"]["complete"]
+    assert "32 MiB" in too_long["error"]["message"] and answer["result"]["structuredContent"]["complete"]
     assert done.returncode == 0 and "runbooks/bad.md: The file has no body" in done.stderr
 
 

@@ -4,6 +4,7 @@ PyYAML parses. The tree is built here from its events, because its own composer 
 limit, lets a repeated key win silently, and turns `1.10` and `no` into a number and a boolean.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ MAX_DEPTH = 40
 # How much larger than its text a document may become once aliases are expanded.
 _ALIAS_ALLOWANCE = 256 * 1024
 _NULLS = ("", "~", "null", "Null", "NULL")
+# Indentation, a dash and a key. Text copied from a web page has no-break spaces there.
+_LINE_SYNTAX = re.compile(r"^[ \xa0-]*+(?:[\w-]++:\xa0++)?", re.MULTILINE)
 
 
 class YamlError(ValueError):
@@ -29,6 +32,8 @@ class Mapping(dict[str, Any]):
 
 
 def load_all(text: str) -> list[Any]:
+    if "\xa0" in text:
+        text = _LINE_SYNTAX.sub(lambda syntax: syntax[0].replace("\xa0", " "), text)
     events = yaml.parse(text, Loader=yaml.CBaseLoader)
     builder = _Builder(events, budget=4 * len(text) + _ALIAS_ALLOWANCE)
     try:
@@ -37,7 +42,10 @@ def load_all(text: str) -> list[Any]:
         # An unclosed quote or a missing colon is noticed late; the context marks where it began.
         began_earlier = error.context and ("scanning" in error.context or "flow" in error.context)
         mark = error.context_mark if began_earlier else error.problem_mark
-        raise YamlError(error.problem or "a syntax error", mark.line + 1 if mark else 1) from None
+        line = mark.line if mark else 0
+        has_tab = re.match(r" *\t", "".join(text.split("\n")[line : line + 1]))
+        cause = "a tab is used to indent, where only spaces may be" if has_tab else error.problem
+        raise YamlError(cause or "a syntax error", line + 1) from None
     except yaml.reader.ReaderError as error:
         raise YamlError(str(error.reason), text.encode().count(b"\n", 0, error.position) + 1) from None
 

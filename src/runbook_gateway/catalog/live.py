@@ -83,16 +83,19 @@ class Reloader:
 
     def _watch(self) -> None:
         self._stopping.wait(_START_DELAY_SECONDS)
+        unwatchable: list[str] = []
         while not self._stopping.is_set():
             places = self._places()
-            try:
-                if places:
+            if places and places != unwatchable:
+                try:
                     self._follow_events(places)
                     continue
-            except (OSError, RuntimeError) as error:
-                # The folder has just gone, or the system is out of watches.
-                logger.debug("Polling without file events: %s", error)
-            self._stopping.wait(POLL_SECONDS)
+                except FileNotFoundError:
+                    pass  # it has just gone
+                except (OSError, RuntimeError) as error:
+                    logger.warning("Changes are seen by polling only, since file events failed: %s", error)
+                    unwatchable = places
+            self._stopping.wait(max(POLL_SECONDS, self._next_poll - time.monotonic()))
             self.reload()
 
     def _follow_events(self, places: list[str]) -> None:

@@ -1,8 +1,10 @@
 """From settings to a catalog."""
 
+import os
+
 from runbook_gateway.catalog.catalog import Catalog, compile_catalog
 from runbook_gateway.catalog.reader import SourceReader
-from runbook_gateway.catalog.rule_reader import RuleReader
+from runbook_gateway.catalog.rule_reader import RuleReader, fixed_part
 from runbook_gateway.errors import SetupError
 from runbook_gateway.settings import Settings
 
@@ -30,4 +32,7 @@ class Loader:
                     f"No runbooks in {source.settings.path}: {source.outage}. Point --runbooks, or `sources` in "
                     "the configuration, at a folder of Markdown files, or start one with `runbook-gateway new`."
                 )
+        for pattern in self.rule_reader.patterns:
+            if not os.path.exists(fixed_part(pattern)):
+                raise SetupError(f"No alert rules at {pattern}. Correct `alert_rules` in the configuration.")
         return catalog

@@ -3,19 +3,19 @@
 import logging
 import os
 import posixpath
-import time
 from collections.abc import Hashable
 from dataclasses import replace
 
 from runbook_gateway.catalog.state import Checkout, SourceFile, SourceState
+from runbook_gateway.catalog.working_tree import CommitStatus, git_settings_stamp, without_ignored
 from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
 from runbook_gateway.ids import id_for, is_index, is_markdown, nfc, without_extension
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.forge import Forge
-from runbook_gateway.sources.git import SUBMODULE_MODE, GitError, Repository, TreeItem, shallow_boundary
+from runbook_gateway.sources.git import GitError, Repository, shallow_boundary
 from runbook_gateway.sources.log import Log
 from runbook_gateway.sources.remote import Mirror
-from runbook_gateway.sources.trees import CommitTree, DiskTree, File, Tree, relative_to, stamp_of
+from runbook_gateway.sources.trees import CommitTree, DiskTree, File, Tree, relative_to
 from runbook_gateway.text import path_matches
 
 logger = logging.getLogger(__name__)
@@ -34,8 +34,7 @@ class SourceReader:
         self._inputs: object = None
         self._by_file: dict[tuple[str, Hashable], SourceFile] = {}
         self._by_digest: dict[str, Document] = {}
-        self._committed: tuple[object, dict[str, TreeItem]] = (None, {})
-        self._blob_digests: dict[str, str] = {}
+        self._commit_status = CommitStatus()
 
     def read(self) -> SourceState:
         """The same object as last time, if nothing has changed."""
@@ -81,7 +80,7 @@ class SourceReader:
         if head is None:
             raise GitError(error or "its cache was removed, and is about to be fetched again")
         state = self._state
-        if self._inputs != head or (state.log and state.log.error):
+        if self._inputs != head or (state.log and state.log.is_due_a_retry):
             folder = posixpath.normpath("/" + self.settings.path).strip("/")
             tree = CommitTree(mirror.repository, head)
             remotes = {"remote.origin.url": self.settings.git or ""}
@@ -127,20 +126,16 @@ class SourceReader:
             checkout = self._checkout(repository, git_directory, head, folder, repository.remote_settings())
         gaps: list[str] = []
         found = tree.files(folder, is_markdown, gaps)
-        folders = {posixpath.dirname(file.path) for file in found}
-        inputs = tree, head, found, gaps, _git_settings_stamp(repository.root, git_directory, folders)
-        if inputs == self._inputs and not (last.log and last.log.error):
+        inputs = tree, head, found, gaps, git_settings_stamp(repository.root, git_directory, found)
+        if inputs == self._inputs and not (last.log and last.log.is_due_a_retry):
             return last
         if checkout is None:
             if repository.ignores(folder):
                 return None
             checkout = self._checkout(repository, git_directory, head, folder, repository.remote_settings())
 
-        ignored = repository.ignored(folder)
-        if ignored:
-            found = [file for file in found if not (_lies_in(ignored, file.path) or _lies_in(ignored, file.real))]
-            gaps = [gap for gap in gaps if not _lies_in(ignored, gap + "/")]
-        files = self._with_commit_status(self._load(tree, folder, found, None), checkout, folder)
+        found, gaps = without_ignored(repository, folder, found, gaps)
+        files = self._commit_status.marked(self._load(tree, folder, found, None), checkout, folder)
         self._inputs = inputs
         return SourceState(self.settings, tree, folder, tuple(files), checkout, outage=_unreadable(gaps))
 
@@ -148,8 +143,8 @@ class SourceReader:
         self, repository: Repository, git_directory: str, head: str | None, folder: str, remotes: dict[str, str]
     ) -> Checkout:
         log, boundary = self._state.log, shallow_boundary(git_directory)
-        wanted = repository, head, [folder], boundary, None
-        if not log or (log.repository, log.head, log.places, log.boundary, log.error) != wanted:
+        wanted = repository, head, [folder], boundary, False
+        if not log or (log.repository, log.head, log.places, log.boundary, log.is_due_a_retry) != wanted:
             has_blobs = not any(key.endswith(".promisor") for key in remotes)
             log = Log(repository, head, [folder], boundary, has_blobs) if head and self._with_history else None
         names = sorted((key for key in remotes if key.endswith(".url")), key=lambda key: key != "remote.origin.url")
@@ -186,37 +181,6 @@ class SourceReader:
             path_matches(nfc(name), patterns) for name in {path, relative_to(folder, file.real) or path}
         )
 
-    def _with_commit_status(self, files: list[SourceFile], checkout: Checkout, folder: str) -> list[SourceFile]:
-        """Compare digests with the commit's. `git status` would run filters, and trust timestamps."""
-        repository, head = checkout.repository, checkout.head
-        if self._committed[0] != (repository, head, folder):
-            self._committed = (repository, head, folder), repository.tree(head, folder) if head else {}
-        committed = self._committed[1]
-        items = [committed.get(file.git_path) or committed.get(nfc(file.git_path)) for file in files]
-
-        # A blob's ID is its digest, unless it was committed with CRLF or a BOM.
-        doubtful = {
-            item.blob
-            for file, item in zip(files, items, strict=True)
-            if item and item.blob[:12] != file.document.digest
-        }
-        digests = {blob: self._blob_digests[blob] for blob in doubtful & self._blob_digests.keys()}
-        unknown = list(doubtful - digests.keys())
-        for blob, data in zip(unknown, repository.blobs(unknown, MAX_BYTES + 1), strict=True):
-            digests[blob] = "missing" if data is None else digest_of(data)
-        self._blob_digests = digests
-
-        nested = {path + "/" for path, item in committed.items() if item.mode == SUBMODULE_MODE}
-        marked = []
-        for file, item in zip(files, items, strict=True):
-            if item:
-                status: bool | None = digests.get(item.blob, item.blob[:12]) != file.document.digest
-            else:
-                status = None if _lies_in(nested, file.git_path) else True
-            git_path = file.git_path if file.git_path in committed else nfc(file.git_path)
-            marked.append(SourceFile(file.id, file.path, git_path, file.document, status))
-        return marked
-
 
 def _is_empty_index(file: SourceFile) -> bool:
     fault = file.document.fault
@@ -225,17 +189,3 @@ def _is_empty_index(file: SourceFile) -> bool:
 
 def _unreadable(folders: list[str]) -> str | None:
     return f"permission is denied for its folder {folders[0]}" if folders else None
-
-
-def _lies_in(places: set[str], path: str) -> bool:
-    """Whether `path` is among `places`, or under one that ends in a slash."""
-    return path in places or any(path[: at + 1] in places for at, letter in enumerate(path) if letter == "/")
-
-
-def _git_settings_stamp(root: str, git_directory: str, folders: set[str]) -> list[object]:
-    """Changes when ignore rules, remotes or the depth of the clone do."""
-    above = {folder[:at] for folder in folders for at, letter in enumerate(folder + "/") if letter == "/"}
-    paths = [os.path.join(root, folder, ".gitignore") for folder in sorted(above | {""})]
-    paths += [os.path.join(git_directory, name) for name in ("config", "shallow", "info/exclude")]
-    now = time.time_ns()
-    return [stamp_of(os.stat(path), now) for path in paths if os.path.exists(path)]

@@ -12,7 +12,7 @@ from runbook_gateway.cli.options import alerts_option, json_option, with_alert_r
 from runbook_gateway.cli.output import markdown, say, say_json, table, warn
 from runbook_gateway.gateway.citations import read_citation
 from runbook_gateway.gateway.hub import Hub
-from runbook_gateway.gateway.reading import whole
+from runbook_gateway.gateway.reading import read_whole
 from runbook_gateway.gateway.results import Reading
 from runbook_gateway.gateway.tools import call
 from runbook_gateway.gateway.view import View
@@ -23,9 +23,9 @@ from runbook_gateway.settings import Settings
 _FETCH_SECONDS = 3
 
 
-def open_view(settings: Settings, about: str | None = None) -> View:
+def open_view(settings: Settings, about: str | None = None, with_history: bool = True) -> View:
     """Fetches remote sources first, unless `about` is an ID in a local folder."""
-    hub = Hub(settings)
+    hub = Hub(settings, with_history)
     members = hub.snapshot.catalog.services.get(re.split("[/@#]", about or "")[0], {})
     if all(entry.source.settings.git for entry in members.values()):
         hub.fetch(_FETCH_SECONDS)
@@ -74,7 +74,9 @@ def _print_reading(reading: Reading) -> None:
 @json_option
 def list_command(settings: Settings, as_json: bool, **filters: str | None) -> None:
     """List the runbooks."""
-    listing = _all_pages(open_view(settings), "list_runbooks", ("runbooks", "unavailable"), **filters)
+    listing = _all_pages(
+        open_view(settings, with_history=False), "list_runbooks", ("runbooks", "unavailable"), **filters
+    )
     if as_json:
         return say_json(listing)
     table([(_id(row), row["revision"], row["status"], row["title"]) for row in listing["runbooks"]])
@@ -95,11 +97,11 @@ def show_command(settings: Settings, target: str, section: str | None, revision:
             raise click.UsageError("A citation already names its revision. Leave out --revision.")
         citation = Citation.parse(target)
         with view.using_git():
-            first = read_citation(view, citation._replace(section=section or citation.section))
+            reading = read_citation(view, citation._replace(section=section or citation.section))
     else:
         named = _named(view, target)
-        first = call(view, "read_runbook", **named | {"section": section or named["section"]}, revision=revision)
-    (say_json if as_json else _print_reading)(whole(view, first))
+        reading = read_whole(view, **named | {"section": section or named["section"]}, revision=revision)
+    (say_json if as_json else _print_reading)(reading)
 
 
 @click.command("search")
@@ -110,7 +112,7 @@ def show_command(settings: Settings, target: str, section: str | None, revision:
 @json_option
 def search_command(settings: Settings, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find runbooks by symptom."""
-    view = open_view(settings)
+    view = open_view(settings, with_history=False)
     view.searcher.build_vectors(view.catalog, _show_progress)
     result = call(view, "search_runbooks", query=" ".join(words), **options)
     if as_json:
@@ -152,7 +154,10 @@ def alert_command(
     warn(file.problem.at(file.path) for file in view.catalog.rule_files if file.problem)
     given = dict(label.split("=", 1) for label in labels)
     result = call(view, "find_runbook_for_alert", alert=name, runbook_url=runbook_url, labels=given)
-    result["reading"] = result["reading"] and whole(view, result["reading"])
+    if result["reading"] and result["reading"]["next_cursor"]:
+        result["reading"] = read_whole(
+            view, **{key: result["matches"][0][key] for key in ("service", "runbook", "section")}
+        )
     if as_json:
         return say_json(result)
     table([(match["citation"], f"matched by {match['matched_by']}") for match in result["matches"]])
@@ -200,7 +205,7 @@ def verify_command(settings: Settings, citation: str, quote: str | None, as_json
 @with_settings
 def sync_command(settings: Settings) -> None:
     """Fetch the remote sources now, however long they take."""
-    hub = Hub(settings)
+    hub = Hub(settings, with_history=False)
     hub.fetch()
     errors = {reader.settings.name: reader.mirror.error for reader in hub.loader.readers if reader.mirror}
     table([(name, error or "in sync") for name, error in errors.items()] or [("No remote source is configured.",)])

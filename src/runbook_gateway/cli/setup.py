@@ -161,6 +161,7 @@ def token_command(name: str, groups: tuple[str, ...]) -> None:
     """Make a bearer token, and print its `auth.tokens` entry."""
     token = "rbg_" + secrets.token_urlsafe(32)
     digest = hashlib.sha256(token.encode()).hexdigest()
-    say(f"# The token, shown only this once. Keep it out of the configuration:\n# {token}")
+    # Output that is redirected to a file is on its way into the configuration, where the token must not go.
+    say(f"# The token, shown only this once:\n# {token}", err=sys.stdout.seekable())
     quoted_name, quoted_groups = (json.dumps(value, ensure_ascii=False) for value in (name, groups))
     say(f'auth:\n  tokens:\n    - name: {quoted_name}\n      sha256: "{digest}"\n      groups: {quoted_groups}')

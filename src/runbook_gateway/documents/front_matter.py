@@ -59,7 +59,7 @@ _OPENING = re.compile(r"(?:[ \t]*\n)*+---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _FIRST_CONTENT = re.compile(r"^[ \t]*+[^#\s].*", re.MULTILINE)
 _KEY = re.compile(r"""^[ \t]*+["']?(\w[\w .-]{0,40}?)["']?[ \t]*+:(.?)""", re.MULTILINE)
-_DECLARED_SERVICE = re.compile(r"""^service[ \t]*:[ \t]*["']?(\w[\w .-]*)""", re.MULTILINE | re.IGNORECASE)
+_DECLARED_SERVICE = re.compile(r"""^service[ \t]*:[ \t\xa0]*["']?(\w[\w .-]*)""", re.MULTILINE | re.IGNORECASE)
 _COMMENTED_VALUE = re.compile(r"""[^:]*:(?:[ \t]++(?!["'])[^#]*)?(?<=\s)#(\S?)""")
 
 
@@ -132,7 +132,7 @@ def _is_front_matter(block: str, closed: bool) -> bool:
         return closed and not ("#" in block and "\n\n" in "\n" + block)
     under_heading = "\n\n" in "\n" + block[: content.start()] and "#" in block[: content.start()]
     key = _KEY.match(content[0])
-    if key and key[2] in ("", " ", "\t") and key[1].islower() and " " not in key[1] and not under_heading:
+    if key and not key[2].strip() and key[1].islower() and " " not in key[1] and not under_heading:
         return True
     first_paragraph = block[content.start() :].partition("\n\n")[0]
     if any(standard_key(found[1]) in _KNOWN for found in _KEY.finditer(first_paragraph)):

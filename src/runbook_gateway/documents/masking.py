@@ -22,8 +22,8 @@ _TOKENS = (
     _Shape("AWS access key", ("AKIA", "ASIA"), r"((?:AKIA|ASIA)[A-Z0-9]{16})(?![A-Za-z0-9])"),
     _Shape(
         "AWS secret key",
-        ("ccess_key", "CCESS_KEY", "ccessKey", "ccess-key", "ccess Key", "ccess key"),
-        r"(?i:secret[ _-]?access[ _-]?key)[\"'`*]{0,3}[ \t:=]{1,20}[\"'`]?([A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])",
+        ("ccess_key", "CCESS_KEY", "ccessKey", "ccess-key", "ccess Key", "ccess key", "ecret_key", "ECRET_KEY"),
+        r"(?i:secret[ _-]?(?:access[ _-]?)?key)[\"'`*]{0,3}[ \t:=]{1,20}[\"'`]?([A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])",
     ),
     _Shape(
         "AWS session token",
@@ -51,6 +51,8 @@ _PLACEHOLDER = re.compile(r"example|placeholder|redacted|changeme|x{6}|your[_-]?
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # What may stand between the lines of a key: indentation, quoting, "\n" in JSON, and PEM's own headers.
 _KEY_GAP = re.compile(r"(?:\\+[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,99}|\+?[\s>#\"',\\]){0,400}")
+_KEY_BLOCK = re.compile(r"((?:(?!-----).){1,16000}+)-----END [A-Z0-9 ]{0,30}PRIVATE KEY", re.DOTALL)
+_FULL_KEY_LINE = re.compile(r"[A-Za-z0-9+/]{60,}=*")
 _KEY_DATA = re.compile(r"[A-Za-z0-9+/=]+")
 
 
@@ -80,7 +82,7 @@ def masked(text: str) -> str:
 
 
 def _is_real(secret: str) -> bool:
-    return not _PLACEHOLDER.search(secret) and len(set(secret[-16:])) > 3
+    return not _PLACEHOLDER.search(secret) and len(set(secret[-16:])) > 1
 
 
 def _key_spans(text: str) -> list[tuple[int, int, str]]:
@@ -97,6 +99,10 @@ def _key_spans(text: str) -> list[tuple[int, int, str]]:
                     break
             lines.append(data)
         key = "".join(data[0] for data in lines)
-        if len(key) >= 32 and len(set(key)) > 8 and not _PLACEHOLDER.search(key[:32]):
+        if len(key) >= 32 and len(set(key)) > 2 and not _PLACEHOLDER.search(key[:32]):
             spans += [(*data.span(), "private key" if data is lines[0] else "") for data in lines]
+        # Between BEGIN and END, a full line of key data is one whatever stands around it.
+        if block := _KEY_BLOCK.match(text, header.end()):
+            found = _FULL_KEY_LINE.finditer(text, max(block.start(), lines[-1].end() if lines else 0), block.end(1))
+            spans += [(*data.span(), "private key") for data in found if _is_real(data[0]) and not data[0].islower()]
     return spans

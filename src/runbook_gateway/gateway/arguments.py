@@ -73,7 +73,7 @@ class ReadArguments(Arguments):
 
 
 class SearchArguments(Arguments):
-    query: Annotated[str, text_field("The symptom in plain words, or a pasted error line.", 4000)]
+    query: Annotated[str, text_field("The symptom in plain words, or a pasted error line.", 10_000)]
     service: Annotated[str | None, text_field("Search only this service.")] = None
     limit: Annotated[int, Field(ge=1, le=50, description="At most this many."), BeforeValidator(_not_boolean)] = 5
 

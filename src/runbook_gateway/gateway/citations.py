@@ -97,7 +97,7 @@ def read_citation(view: View, citation: Citation) -> Reading:
         raise Refusal("runbook_retired", _explain(located))
     entry, revision = located
     document = view.document(entry, revision) if revision else entry.document
-    return reading_of(view, entry, revision, find_section(document, citation.section))
+    return reading_of(view, entry, revision, find_section(document, citation.section), page=None)
 
 
 def verify_citation(view: View, arguments: VerifyArguments) -> Verification:

@@ -39,10 +39,10 @@ class Snapshot:
 
 
 class Hub:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, with_history: bool = True) -> None:
         """Raises SetupError."""
         self.settings = settings
-        self.loader = Loader(settings)
+        self.loader = Loader(settings, with_history)
         self.searcher = Searcher(settings.search)
         self.snapshot = Snapshot(self.loader.first_load(), settings, self.searcher)
         # Called, from a background thread, with the old and the new snapshot.

@@ -34,13 +34,19 @@ def is_quick(view: View, arguments: ReadArguments) -> bool:
     return (log is None or log.is_read) and len(entry.document.body) <= PAGE_CHARS
 
 
-def read_runbook(view: View, arguments: ReadArguments) -> Reading:
+def read_whole(view: View, **given: str | None) -> Reading:
+    """Without pages, for a person or a resource."""
+    with view.using_git():
+        return read_runbook(view, ReadArguments.parse(given), page=None)
+
+
+def read_runbook(view: View, arguments: ReadArguments, page: int | None = 0) -> Reading:
     entry = view.served(arguments.service, arguments.runbook)
     revision = select(view, entry, arguments.revision) if arguments.revision else None
     if arguments.cursor:
         return _continued(view, entry, revision, arguments)
     document = view.document(entry, revision) if revision else entry.document
-    return reading_of(view, entry, revision, find_section(document, arguments.section))
+    return reading_of(view, entry, revision, find_section(document, arguments.section), page)
 
 
 def _continued(view: View, entry: Entry, revision: Revision | None, arguments: ReadArguments) -> Reading:
@@ -65,17 +71,6 @@ def _continued(view: View, entry: Entry, revision: Revision | None, arguments: R
     return reading_of(view, entry, revision, choices[number], page)
 
 
-def whole(view: View, first: Reading) -> Reading:
-    """A reading with its later pages joined on, for a person or a resource."""
-    reading, texts = first, [first["text"]]
-    while cursor := reading["next_cursor"]:
-        arguments = ReadArguments(service=first["service"], runbook=first["runbook"], cursor=cursor)
-        reading = read_runbook(view, arguments)
-        texts.append(reading["text"])
-    warnings = [warning for warning in first["warnings"] if not warning.startswith(("This is page ", "`"))]
-    return {**first, "text": "".join(texts), "warnings": warnings, "next_cursor": None}
-
-
 def find_section(document: Document, anchor: str | None) -> Section | None:
     if anchor is None:
         return None
@@ -89,12 +84,14 @@ def find_section(document: Document, anchor: str | None) -> Section | None:
     raise Refusal("unknown_section", message, dict.fromkeys(nearest(slug(anchor), anchors) + anchors[:20]))
 
 
-def reading_of(view: View, entry: Entry, revision: Revision | None, section: Section | None, page: int = 0) -> Reading:
-    """The current text, unless `revision` names another."""
+def reading_of(
+    view: View, entry: Entry, revision: Revision | None, section: Section | None, page: int | None = 0
+) -> Reading:
+    """The current text, unless `revision` names another. With no `page`, all of it."""
     document = view.document(entry, revision) if revision else entry.document
     is_current = document.digest == entry.document.digest
     spans = pages(document, section)
-    start, end = spans[page]
+    start, end = (spans[0][0], spans[-1][1]) if page is None else spans[page]
     meta = document.meta
     freshness = _freshness(view, entry, document)
     warnings = standing_warnings(view, entry, document)
@@ -103,7 +100,7 @@ def reading_of(view: View, entry: Entry, revision: Revision | None, section: Sec
         warnings.insert(0, f"This revision is superseded by {current}. Follow that one, not this.")
 
     next_cursor = None
-    if end < spans[-1][1]:
+    if page is not None and end < spans[-1][1]:
         sections = document.outline.sections
         next_cursor = f"{document.digest}.{sections.index(section) + 1 if section else 0}.{page + 1}"
         coming = [shorten(s.anchor, 80) for s in sections if end <= s.start < spans[-1][1]]
@@ -112,6 +109,8 @@ def reading_of(view: View, entry: Entry, revision: Revision | None, section: Sec
     elif page:
         warnings.append(f"This is the last of {len(spans)} pages.")
 
+    # What the lists leave out matters only to a caller who follows them.
+    limits = [] if page is None else warnings
     cited = revision.id if revision and not is_current else entry.id
     return {
         "service": entry.id.service,
@@ -123,8 +122,8 @@ def reading_of(view: View, entry: Entry, revision: Revision | None, section: Sec
         "citation": str(Citation(cited, document.digest, section.anchor if section else None)),
         "warnings": warnings,
         "text": document.body[start:end],
-        "sections": _sections(document, start, warnings),
-        "links": _links(view, entry, revision, document, (start, end), warnings),
+        "sections": _sections(document, start, limits),
+        "links": _links(view, entry, revision, document, (start, end), limits),
         "provenance": _provenance(entry, revision, document, section),
         "freshness": freshness,
         "next_cursor": next_cursor,

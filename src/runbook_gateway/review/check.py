@@ -12,9 +12,10 @@ from runbook_gateway.catalog.history import SourceHistory, summary_of
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import is_index, without_extension
+from runbook_gateway.review.alert_checks import AlertChecker, Coverage
 from runbook_gateway.review.change import Change, local_entries
 from runbook_gateway.review.findings import Finding, configured, finding
-from runbook_gateway.review.link_checks import Coverage, LinkChecker
+from runbook_gateway.review.link_checks import LinkChecker
 from runbook_gateway.review.runbook_checks import body_findings, front_matter_findings
 from runbook_gateway.rules import Problem
 from runbook_gateway.settings import Settings
@@ -50,7 +51,7 @@ def _findings(
             findings.append(finding(source.folder or ".", problem))
     if not settings.alert_rules:
         return findings, None
-    about_alerts, coverage = checker.in_alert_rules(own_sites)
+    about_alerts, coverage = AlertChecker(checker).findings(own_sites)
     return findings + about_alerts, coverage
 
 
@@ -61,13 +62,13 @@ def _report(findings: list[Finding], catalog: Catalog, settings: Settings, cover
 
 def check(catalog: Catalog, settings: Settings) -> Report:
     checker = LinkChecker(catalog)
-    findings, coverage = _findings(checker, settings, checker.own_sites(), lambda _: True)
+    findings, coverage = _findings(checker, settings, AlertChecker(checker).own_sites(), lambda _: True)
     return _report(findings, catalog, settings, coverage)
 
 
 def check_change(change: Change, settings: Settings) -> Report:
     before, after = LinkChecker(change.before), LinkChecker(change.after)
-    own_sites, affected = before.own_sites() | after.own_sites(), _affected(change)
+    own_sites, affected = AlertChecker(before).own_sites() | AlertChecker(after).own_sites(), _affected(change)
     old_findings, _ = _findings(before, settings, own_sites, affected)
     new_findings, coverage = _findings(after, settings, own_sites, affected)
 

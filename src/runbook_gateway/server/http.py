@@ -4,7 +4,6 @@ Each request passes the Host and Origin check, sign-in, the rate limit and the s
 before the reply cache or the SDK sees it. All of them leave an audit line.
 """
 
-import ipaddress
 import logging
 import math
 import signal
@@ -19,7 +18,7 @@ from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
+from mcp.server.transport_security import TransportSecurityMiddleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -28,11 +27,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from runbook_gateway.errors import SetupError
 from runbook_gateway.gateway.access import Caller
 from runbook_gateway.server.calls import SCOPE_KEY, Call
+from runbook_gateway.server.exposure import address_in, allow_lists, own_url
 from runbook_gateway.server.handlers import Handlers
 from runbook_gateway.server.operations import Operations
 from runbook_gateway.server.replies import ReplyCache, decode
 from runbook_gateway.server.sign_in import Denied, SignIn
-from runbook_gateway.settings import AuthSettings, HttpSettings, Settings
+from runbook_gateway.settings import AuthSettings
 
 logger = logging.getLogger(__name__)
 MAX_BODY_BYTES = 256 * 1024
@@ -40,60 +40,13 @@ _METADATA_PATH = "/.well-known/oauth-protected-resource"
 _SHUTDOWN_SECONDS = 15
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host.strip("[]"))
-    except ValueError:
-        return None
-
-
-def _is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host == "localhost"
-
-
-def refuse_unsafe(settings: Settings) -> None:
-    """Raises SetupError."""
-    http = settings.http
-    is_exposed = not _is_loopback(http.host)
-    if is_exposed and settings.auth is None:
-        raise SetupError(
-            f"Listening on {http.host} would let anyone on the network read every runbook. "
-            "Configure `auth`, or write `auth: none` if that is what you want."
-        )
-    if settings.access is not None and not isinstance(settings.auth, AuthSettings):
-        raise SetupError("`access` rules need `auth`, to tell callers apart. Configure `auth`, or remove `access`.")
-    if is_exposed and settings.incidents and not settings.request_state_secret:
-        raise SetupError(
-            "Incidents over HTTP need `request_state_secret`, the same on every replica. Set "
-            "RUNBOOK_GATEWAY_REQUEST_STATE_SECRET to 32 or more random characters, as from `openssl rand -hex 32`."
-        )
-
-
-def _own_url(http: HttpSettings) -> str:
-    address = _address(http.host)
-    host = "localhost" if address and address.is_unspecified else f"[{http.host}]" if ":" in http.host else http.host
-    return http.public_url or f"{'https' if http.tls_cert else 'http'}://{host}:{http.port}/mcp"
-
-
-def _allow_lists(http: HttpSettings) -> TransportSecuritySettings:
-    own = urlsplit(_own_url(http))
-    name = f"[{own.hostname}]" if ":" in (own.hostname or "") else own.hostname or ""
-    names = ["localhost", "127.0.0.1", "[::1]", name, *http.allowed_hosts]
-    names += [] if (bound := _address(http.host)) and bound.is_unspecified else [http.host]
-    # A page from another port of localhost is another program, and gets no access unless listed.
-    origins = [f"{own.scheme}://{own.netloc}", *(origin.rstrip("/") for origin in http.allowed_origins)]
-    origins += [f"{scheme}://{host}:{http.port}" for scheme in ("http", "https") for host in names[:3]]
-    return TransportSecuritySettings(allowed_hosts=[*names, *(f"{name}:*" for name in names)], allowed_origins=origins)
-
-
 class Application:
     def __init__(self, handlers: Handlers) -> None:
         settings = handlers.hub.settings
         self._auth = settings.auth if isinstance(settings.auth, AuthSettings) else None
         self._sign_in = SignIn(self._auth, settings.access) if self._auth else None
-        self._url = _own_url(settings.http)
-        allowed = _allow_lists(settings.http)
+        self._url = own_url(settings.http)
+        allowed = allow_lists(settings.http)
         self._guard = TransportSecurityMiddleware(allowed)
         # Probes and scrapers use a pod's address. DNS rebinding needs a name, so an address is safe.
         self._probe_guard = TransportSecurityMiddleware(allowed.model_copy(update={"validate_host": False}))
@@ -123,7 +76,7 @@ class Application:
 
     async def _side_route(self, request: Request) -> Response:
         path, host = request.scope["path"], request.headers.get("host", "")
-        by_address = path in ("/healthz", "/metrics") and (_address(host) or _address(host.rpartition(":")[0]))
+        by_address = path in ("/healthz", "/metrics") and (address_in(host) or address_in(host.rpartition(":")[0]))
         if refusal := await (self._probe_guard if by_address else self._guard).validate_request(request):
             return refusal
         if request.method not in ("GET", "HEAD"):
@@ -276,6 +229,6 @@ async def serve_http(handlers: Handlers) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         # uvicorn raises the signal again once it has shut down. That is a clean exit, not a kill.
         signal.signal(number, lambda *_: None)
-    logger.info("Serving MCP at %s", _own_url(http))
+    logger.info("Serving MCP at %s", own_url(http))
     async with application.sessions.run():
         await _Server(config, handlers).serve([listener])

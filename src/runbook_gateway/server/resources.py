@@ -6,7 +6,7 @@ import mcp_types as types
 
 from runbook_gateway.errors import Refusal
 from runbook_gateway.gateway.listing import cursor_at, from_cursor
-from runbook_gateway.gateway.reading import whole
+from runbook_gateway.gateway.reading import read_whole
 from runbook_gateway.gateway.tools import call
 from runbook_gateway.gateway.view import View, describe
 from runbook_gateway.ids import fold, parse_uri
@@ -50,7 +50,7 @@ def list_page(view: View, cursor: str | None) -> types.ListResourcesResult:
 
 def read(view: View, uri: str) -> tuple[str, str]:
     """The citation, and the whole text under a one-line header. A resource has no pages."""
-    reading = whole(view, call(view, "read_runbook", **parse_uri(uri)))
+    reading = read_whole(view, **parse_uri(uri))
     header = " | ".join([f"Citation: {reading['citation']}", *(f"Warning: {w}" for w in reading["warnings"])])
     return reading["citation"], f"> {one_line(header)}\n\n{reading['text']}"
 

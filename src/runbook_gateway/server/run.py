@@ -14,7 +14,7 @@ _SWITCH_SECONDS = 0.0005
 def run(hub: Hub, over_http: bool) -> None:
     """Serve until the client leaves or a signal comes. Raises SetupError."""
     if over_http:
-        from runbook_gateway.server.http import refuse_unsafe
+        from runbook_gateway.server.exposure import refuse_unsafe
         from runbook_gateway.server.http import serve_http as serve
 
         refuse_unsafe(hub.settings)

@@ -21,9 +21,9 @@ from runbook_gateway.server.calls import Context
 from runbook_gateway.server.handlers import Handlers
 from runbook_gateway.server.replies import Key, ReplyCache, decode, is_plain_id
 
-MAX_LINE_BYTES = 4 * 1024 * 1024
+MAX_LINE_BYTES = 32 * 1024 * 1024
 _REPLY_ID = re.compile(rb'\{"jsonrpc":"2\.0","id":(-?\d+|"(?:[^"\\]|\\.)*"),"(?:result|error)"')
-_TOO_LONG = b'{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"A message may be at most 4 MiB."}}\n'
+_TOO_LONG = b'{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"A message may be at most 32 MiB."}}\n'
 _LAST_REPLIES_SECONDS = 10
 
 

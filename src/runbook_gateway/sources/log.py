@@ -1,7 +1,9 @@
 """The history of a whole folder, from one `git log`."""
 
+import logging
 import posixpath
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +12,8 @@ from typing import NamedTuple
 from runbook_gateway.ids import is_markdown
 from runbook_gateway.sources.git import GitError, Repository, pathspec
 
+logger = logging.getLogger(__name__)
+_RETRY_SECONDS = 60
 _FORMAT = "--format=%H %P%n%aN%n%cI%n%s"
 _MAX_PLACES = 100
 
@@ -63,9 +67,14 @@ class Log:
         self._files: Files | None = None
         self._wide: Log | None = None
         self.error: str | None = None
+        self._started = time.monotonic()
         walk = ("--full-history", "--parents", "--date-order", "--reverse", "--root", "--diff-merges=first-parent")
         shape = ("--raw", "-z", "--no-abbrev", "--no-color", "--no-notes", "--encoding=UTF-8", "-l5000", _FORMAT)
         self._job = repository.start("log", *walk, *shape, self._renames, head, "--", *map(pathspec, places))
+
+    @property
+    def is_due_a_retry(self) -> bool:
+        return self.error is not None and time.monotonic() - self._started > _RETRY_SECONDS
 
     @property
     def is_read(self) -> bool:
@@ -80,6 +89,7 @@ class Log:
                     with self._job.finish() as output:
                         self._files = replay(output.read().decode(errors="replace"))
                 except GitError as error:
+                    logger.warning("Commits and history are unknown, because git log failed: %s", error)
                     self.error, self._files = str(error), Files({}, [])
             return self._files
 

@@ -34,6 +34,7 @@ class Mirror:
         self._folder = cache_folder() / "git" / name
         self._success_mark = self._folder / "fetched"
         self._process: subprocess.Popen[bytes] | None = None
+        self._is_stopped = False
         self.repository = Repository(str(self._folder / "repository"), is_bare=True)
         # Why the mirror may be behind. None once a fetch has succeeded.
         self.error: str | None = "the first fetch has not finished"
@@ -73,6 +74,11 @@ class Mirror:
             self.error = None
 
     def stop(self) -> None:
+        """For good."""
+        self._is_stopped = True
+        self._kill()
+
+    def _kill(self) -> None:
         """End a fetch in progress, with the helpers that Git started."""
         if (process := self._process) and process.returncode is None:
             with suppress(ProcessLookupError):
@@ -96,11 +102,13 @@ class Mirror:
             start_new_session=True,
         ) as self._process:
             try:
+                if self._is_stopped:
+                    raise GitError("the fetch was stopped")
                 _, errors = self._process.communicate(timeout=timeout)
             except subprocess.TimeoutExpired:
                 raise GitError(f"the fetch did not finish within {timeout:g} seconds") from None
             finally:
-                self.stop()
+                self._kill()
             if self._process.returncode:
                 raise GitError(errors.decode(errors="replace") or "the fetch was stopped")
 
