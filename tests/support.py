@@ -136,7 +136,13 @@ def ask(view, tool, **arguments):
     try:
         return call(view, tool, **arguments)
     except Refusal as refusal:
-        return refusal.as_json()
+        return refused(refusal)
+
+
+def refused(refusal):
+    """Every refusal explains itself in sentences, with no hole in them."""
+    assert refusal.message.count(" ") >= 3 and "None" not in refusal.message
+    return refusal.as_json()
 
 
 def run_cli(*arguments):

@@ -183,3 +183,26 @@ def test_rules_grant_only_what_they_name():
     assert grants(access, frozenset(["*", "X"])) == ({"open"}, set())
     assert grants(access, frozenset("y")) == ({"a-b", "b-*", "c", "open"}, {"c"})
     assert grants(access, frozenset(["admin"])) == (None, set())
+
+
+def test_a_diff_names_only_visible_aliases_and_replacements(repo):
+    repo.configure(sources=[{"path": "runbooks", "prefix": "p-"}])
+    first = repo.commit({"web.md": page("Web", replaced_by="www")})
+    repo.commit({"web.md": page("Web", aliases=["payments/x", "www/x"], replaced_by="payments")})
+    result = ask(repo.view("p-w*"), "diff_runbook", service="p-web", from_revision=first)
+    assert result["metadata"] == {
+        "replaced_by": {"from": "www", "to": None},
+        "aliases": {"from": None, "to": ["www/x"]},
+    }
+    assert "aliases" not in ask(repo.view("p-web"), "diff_runbook", service="p-web", from_revision=first)["metadata"]
+
+
+@pytest.mark.parametrize(
+    "earlier, is_visible", [("docs/db/a.md", True), ("docs/payments/a.md", False), ("docs/xdb/a.md", False)]
+)
+def test_a_past_outside_every_source_is_visible_only_if_the_folder_just_moved(repo, earlier, is_visible):
+    first = repo.commit({f"../{earlier}": long_page("A") + "Earlier.\n"})
+    repo.commit({f"../{earlier}": None, "db/a.md": long_page("A")}, "Move")
+    view = repo.view("db")
+    assert ("text" in ask(view, "read_runbook", service="db", revision=first)) == is_visible
+    assert ask(view, "runbook_history", service="db")["revisions"][0]["message"] == ("Move" if is_visible else None)

@@ -142,3 +142,22 @@ def test_other_uris_are_refused(uri):
     with pytest.raises(Refusal) as refusal:
         parse_uri(uri)
     assert refusal.value.code == "invalid_arguments"
+
+
+def test_rivals_for_an_id_name_each_other(folder):
+    folder.write({"a.md": page("A", service="a"), "a/index.md": page("A")})
+    first, second = folder.findings()
+    assert (first["rule"], first["line"], second["rule"]) == ("duplicate-id", 2, "duplicate-id")
+    assert "claimed by a/index.md" in first["message"] and "claimed by a.md" in second["message"]
+
+
+def test_refusals_give_the_next_step(view):
+    def message(service):
+        return ask(view, "read_runbook", service=service)["message"]
+
+    assert "Use db/Restore instead" in message("old") and "No replacement" in message("loop")
+    assert "after the slash" in message("db/a/b") and "slash" not in message("x/y") + message("dc")
+
+
+def test_a_uri_needs_only_a_service():
+    assert parse_uri("runbook://db") == {"service": "db", "runbook": ""}

@@ -86,6 +86,7 @@ def test_a_large_diff_is_bounded_and_says_so(repo):
     repo.commit({"a.md": "".join(f"## S{n}\n\n`rm -rf /{n}`\n\n" for n in range(3000))})
     result = repo.ask("diff_runbook", service="a", from_revision=first)
     assert len(str(result)) < 25_000 and len(result["warnings"]) == 2
+    assert len(result["diff"]) > 11_000 and result["diff"].endswith("\n")
 
 
 lines = st.lists(st.sampled_from("abcd"), min_size=1, max_size=60)

@@ -1,5 +1,6 @@
 """Old revisions, and citations of them."""
 
+import json
 import random
 
 import pytest
@@ -226,6 +227,8 @@ def test_verify_tells_how_much_has_changed(repo, edited, whole, section):
         ("Drain\n  the node", True),
         ("scale --replicas=10 web", True),
         ("磁盘", True),
+        ("## Fix", True),
+        ("Drain the no", False),
         ("--replicas=1", False),
         ("rain the node", False),
         ("drain the node", False),
@@ -302,3 +305,65 @@ def test_every_citation_ever_issued_gives_its_own_text_or_says_why_not(repo, see
         else:
             assert answer["text"] == (None if answer["status"] == "withdrawn" else issued[citation])
     assert sum(bool(answer.get("text")) for answer in answers.values()) >= 2
+
+
+def test_history_in_a_source_with_a_prefix_and_a_declared_service(repo):
+    repo.configure(sources=[{"path": "runbooks", "prefix": "p-"}])
+    first = repo.commit({"full.md": long_page("A", service="db"), "db/other.md": page("Other")})
+    citation = repo.read("p-db", "full")["citation"]
+    repo.commit({"full.md": long_page("A", service="pg"), "pg/other.md": page("Other too")})
+    assert history(repo, "p-pg", runbook="full")["revisions"][1]["citation"] == citation
+    assert repo.verify(citation)["current_citation"].startswith("p-pg/full@")
+    assert repo.ask("diff_runbook", service="p-pg", runbook="full", from_revision=first)["from_citation"] == citation
+
+
+def test_show_follows_a_citation_to_its_own_text(repo):
+    repo.commit({"a.md": page("A", "## Fix\n\n" + "Old.\n\n" * 4000), "b.md": page("B")})
+    old = repo.read("a", section="fix")["citation"]
+    assert "first page" in repo.verify(old)["warnings"][0]
+    for files in ({}, {"a.md": page("A", "New.")}):
+        repo.commit(files)
+        reading = json.loads(repo.cli("show", f"`{old}`", "--json").stdout)
+        assert (reading["citation"], reading["text"]) == (old, "## Fix\n\n" + "Old.\n\n" * 4000 + "\n")
+    commit = repo.commit({"a.md": None})
+    assert repo.cli("show", old).stderr.startswith(
+        f"runbook_retired: The cited runbook was deleted in commit {commit},"
+    )
+
+
+def test_a_deleted_runbook_points_to_the_one_that_took_its_id_but_not_to_a_namesake(repo):
+    repo.commit({"a.md": page("A"), "b.md": page("B")})
+    citation = repo.read("a")["citation"]
+    repo.commit({"a.md": None, "b.md": page("B", aliases="a")})
+    checked = repo.verify(citation)
+    assert (checked["status"], checked["replaced_by"]) == ("withdrawn", "b") and "Use b instead" in checked["message"]
+    repo.commit({"a.md": page("Unrelated")})
+    assert (repo.verify(citation)["status"], repo.verify(citation)["replaced_by"]) == ("withdrawn", None)
+
+
+def test_a_text_that_two_files_had_belongs_to_the_one_still_there(repo):
+    for files in (
+        {"a.md": page("A"), "b.md": page("B")},
+        {"a.md": page("Second")},
+        {"a.md": None},
+        {"a.md": page("A")},
+    ):
+        repo.commit(files)
+    citation = repo.read("a")["citation"]
+    repo.commit({"a.md": page("Third")})
+    checked = repo.verify(citation, "Not there")
+    assert checked["status"] == "superseded"
+    assert checked["current_citation"] in checked["message"] and "quoted words are not" in checked["message"]
+    assert "quoted words" not in repo.verify(citation, "Do the steps")["message"]
+
+
+@pytest.mark.parametrize("has_commits", [False, True])
+def test_a_runbook_that_was_never_committed_has_a_whole_history_of_one(repo, has_commits):
+    if has_commits:
+        repo.commit({"b.md": page("B")})
+    citation = repo.write({"a.md": page("A")}).read("a")["citation"]
+    found = history(repo, "a")
+    assert found["complete"] and [(row["citation"], row["path"]) for row in found["revisions"]] == [
+        (citation, "runbooks/a.md")
+    ]
+    assert repo.read("a", revision=citation[2:]) == repo.read("a")

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from mcp import types
 from mcp.server.request_state import AESGCMRequestStateCodec
 from services import postgres
-from support import FORGE_TOKEN, PROJECT, both_eras, free_port, page, tokens, until, use
+from support import FORGE_TOKEN, PROJECT, both_eras, free_port, page, refused, tokens, until, use
 
 from runbook_gateway.dates import Period
 from runbook_gateway.errors import Refusal
@@ -95,7 +95,7 @@ class Desk:
         try:
             return getattr(self.record, tool)(view or self.view, caller, TOOLS[tool].arguments.parse(given))
         except Refusal as refusal:
-            return refusal.as_json()
+            return refused(refusal)
 
     def propose(self, **given):
         return self("propose_remediation", **{"citation": self.site.citation, "step": STEP} | given)
@@ -227,12 +227,12 @@ def test_a_write_whose_acknowledgement_is_lost_is_not_repeated(site, monkeypatch
 def test_authority(site):
     desk, reader, only_db = Desk(site), Caller("r", "r", None, frozenset(["web"])), site.view("db")
     assert desk("get_incident", reader, only_db)["status"] == "OPEN"
-    refused = [
+    denied = [
         desk.propose(caller=reader),
         desk("resolve_incident", reader, summary="S"),
         desk("create_incident", reader, service="db", title="T"),
     ]
-    assert [answer["error"] for answer in refused] == ["forbidden"] * 3
+    assert [answer["error"] for answer in denied] == ["forbidden"] * 3
     assert desk("get_incident", view=site.view("web"))["error"] == "unknown_incident"
     assert desk.propose(view=only_db, citation=site.citation.replace("db", "pg", 1))["citation"] == site.citation
     desk.propose(citation=site.read("web")["citation"], step="Do the steps.")
@@ -384,3 +384,35 @@ def test_the_export_marks_changes_survives_a_rewrite_and_keeps_text_as_text(site
     shutil.rmtree(site.root / ".git")
     assert "cannot be checked" in exported() and STEP in exported()
     assert site.cli("incident", "list").stdout.startswith(f"{desk.id}  RESOLVED")
+
+
+def test_nobody_is_asked_about_a_step_that_could_not_be_recorded(site):
+    desk = Desk(site)
+    named = {"incident_id": desk.id, "remediation_id": desk.propose()["remediation_id"]}
+
+    def awaiting(caller=OPERATOR):
+        return desk.record.awaiting(desk.view, caller, TOOLS["confirm_remediation"].arguments.parse(named))
+
+    proposal, result = awaiting()
+    assert (proposal["step"], result["confirmed"], result["remediation_id"]) == (STEP, False, named["remediation_id"])
+    assert "nothing was recorded" in result["message"]
+    with pytest.raises(Refusal, match="may not record"):
+        awaiting(Caller("r", "r", None, frozenset()))
+    desk("resolve_incident", summary="S")
+    with pytest.raises(Refusal, match="RESOLVED"):
+        awaiting()
+
+
+def test_a_store_that_fails_is_unavailable(site, tmp_path):
+    desk = Desk(site)
+    assert desk.record.is_reachable() and desk("create_incident", service="db", title="T")["status"] == "OPEN"
+    desk.record = Record(open_store(f"sqlite:///{tmp_path}/missing/a.db"), None)
+    assert not desk.record.is_reachable() and desk.propose()["error"] == "store_unavailable"
+
+
+def test_a_list_leaves_out_hidden_incidents_but_not_unreadable_ones(site):
+    desk = Desk(site)
+    assert list(desk.record.all(site.view("web"))) == []
+    desk.store.append(desk.id, 1, Row(2, "", None))
+    with pytest.raises(Refusal, match="newer release"):
+        list(desk.record.all(desk.view))

@@ -79,6 +79,8 @@ def test_a_key_without_its_end_line_is_masked_and_the_prose_after_it_kept():
         "glpat-<your-token> or glpat-your-token-goes-right-here",
         "aws_secret_access_key = $AWS_SECRET_ACCESS_KEY",
         "through" + FORGE_TOKEN,
+        "X" + FORGE_TOKEN,
+        f"{BEGIN}\n{'A' * 64}\n{END}",
     ],
 )
 def test_placeholders_and_prose_are_left_alone(text):
@@ -106,3 +108,8 @@ def test_no_output_holds_a_credential(repo):
     assert (
         FORGE_TOKEN[4:].lower() not in (json.dumps(flagged + others) + repo.cli("diff", "--base", first).stdout).lower()
     )
+
+
+def test_different_kinds_in_one_text_are_all_masked():
+    text, found = mask("\n".join([BEGIN, KEY_LINES[0], END, FORGE_TOKEN, "AKIA" + noise(16, string.ascii_uppercase)]))
+    assert text.count(MASK) == 3 and [item.line for item in found] == [2, 4, 5]

@@ -40,6 +40,7 @@ def test_queries_as_people_type_them(folder, query, service):
 def test_one_hit_for_each_runbook_at_its_best_section(folder):
     [hit] = search(folder.write(FILES), "grow the volume")["results"]
     assert (hit["section"], hit["match"]) == ("fix", "strong")
+    assert hit["citation"] == folder.read("db", section="fix")["citation"]
     assert folder.verify(hit["citation"], hit["snippet"])["quote_found"]
 
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -47,6 +48,11 @@ def _scratch_file() -> IO[bytes]:
     return open(os.memfd_create("git"), "w+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()
 
 
+def _abandon(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    process.wait()
+
+
 class Job:
     """A Git process that runs while we do something else. Its output goes to a file, so it never waits."""
 
@@ -61,6 +67,8 @@ class Job:
             )
         except OSError as error:
             raise GitError(f"git could not be started: {error.strerror}") from None
+        # A command that never needed the output must not leave Git running.
+        weakref.finalize(self, _abandon, self._process)
 
     def finish(self, accepted: tuple[int, ...] = (0,)) -> IO[bytes]:
         """Wait, and hand over the output. Raises GitError."""
