@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import re
 import shutil
 import statistics
 import sys
@@ -105,13 +106,21 @@ class Benchmarks:
         name = f"{len(list(folder.rglob('*.md')))} {'real' if self._runbooks else 'made-up'} runbooks"
         with Stdio(serving(folder)) as ours, Stdio(VAULT, vault_settings(folder)) as vault:
             first = ours.call("list_runbooks")["runbooks"][-1]
-            ours_search = ours.round_trip(
-                [request("search_runbooks", {"query": q}, True) for q in queries], len(queries)
-            )
-            theirs = vault.round_trip([request("search", {"query": q}, True) for q in queries], len(queries))
             time.sleep(10)
-            times = medians(ROUNDS, ours_search, theirs)
-        row(f"keyword search, {name}", times[0], "ms", "markdown-vault-mcp", times[1])
+            # The peer requires every word, so it finds little for a sentence, and is quick about it.
+            short = [" ".join(sorted(re.findall("[a-z]+", query.lower()), key=len)[-2:]) for query in queries]
+            for kind, asked, fresh in (
+                ("sentences", queries, True),
+                ("two words", short, True),
+                ("repeated", queries, False),
+            ):
+                tools = (ours, "search_runbooks"), (vault, "search")
+                measures = [
+                    server.round_trip([request(tool, {"query": q}, fresh) for q in asked], len(asked))
+                    for server, tool in tools
+                ]
+                times = medians(ROUNDS, *measures)
+                row(f"keyword search, {name}, {kind}", times[0], "ms", "markdown-vault-mcp", times[1])
         arguments = {"service": first["service"], "runbook": first["runbook"]}
         times = medians(ROUNDS, first_answer(serving(folder), "read_runbook", arguments), import_time)
         row(f"first read, {name}, 1 commit", times[0], "ms", "import", times[1])

@@ -48,7 +48,8 @@ def test_what_selects_a_runbook(view, service, runbook, title):
     [
         ("../../secret", None, "unknown_service", []),
         ("Checkout", None, "unknown_service", ["checkout"]),
-        ("db/restore", None, "unknown_service", ["db"]),
+        ("db/restore", None, "unknown_service", ["db/Restore"]),
+        ("Failover", None, "unknown_service", ["db/failover"]),
         ("db", "failovr", "unknown_runbook", ["failover"]),
         ("db", "../checkout", "unknown_runbook", []),
         ("cache", "other", "unknown_runbook", []),
@@ -156,7 +157,7 @@ def test_refusals_give_the_next_step(view):
         return ask(view, "read_runbook", service=service)["message"]
 
     assert "Use db/Restore instead" in message("old") and "No replacement" in message("loop")
-    assert "after the slash" in message("db/a/b") and "slash" not in message("x/y") + message("dc")
+    assert "A runbook has that name" in message("restore") and "no runbook" in message("then")
 
 
 def test_a_uri_needs_only_a_service():

@@ -10,7 +10,7 @@ from runbook_gateway.documents.alert_rules import AlertRule, RuleFile
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import IdKey, RunbookId, fold, nfc, written_id
 from runbook_gateway.rules import Problem
-from runbook_gateway.text import name_matches, nearest, some
+from runbook_gateway.text import name_matches, nearest
 
 # Globs of the services that a caller may read. None is everything.
 Visibility = frozenset[str] | None
@@ -113,7 +113,7 @@ class Catalog:
         names = [entry.id.runbook for entry in members.values() if entry.id.runbook and entry.is_served]
         if members and runbook is None:
             names = names or [entry.id.runbook for entry in members.values() if entry.id.runbook]
-            message = f"This service has several runbooks and no main one. Name one of: {some(names, 10)}."
+            message = "This service has several runbooks and no main one. Name one of them."
             raise Refusal("runbook_required", message, names[:100])
         if not members and self.can_see(wanted.service):
             self.refuse_if_unreachable(source for source in self.outages if wanted.service in source.reserved)
@@ -128,10 +128,14 @@ class Catalog:
     def unknown_service(self, service: str) -> Refusal:
         # The wording never depends on what was asked for, so a hidden service reads like a missing one.
         self.refuse_if_unreachable(source for source in self.outages if source.settings.may_supply(service))
-        head = service.partition("/")[0]
-        hint = " Give the part after the slash as `runbook`." if head != service and head in self.services else ""
-        message = f"There is no runbook for that service.{hint} {_NO_GUESSING}"
-        return Refusal("unknown_service", message, nearest(head if hint else service, self.served_services))
+        # An ID or a runbook's own name, given as the service, must not read as "there is no runbook".
+        name = fold(service.rpartition("/")[2])
+        namesakes = [str(entry.id) for entry in self.served if entry.id.runbook and fold(entry.file_name) == name]
+        if namesakes:
+            message = "That is not a service. A runbook has that name: give its ID as `service` and `runbook`."
+            return Refusal("unknown_service", message, namesakes[:5])
+        message = f"There is no runbook for that service. {_NO_GUESSING}"
+        return Refusal("unknown_service", message, nearest(service, self.served_services))
 
     def refuse_if_unreachable(self, sources: Iterable[SourceState]) -> None:
         if source := next((source for source in sources if source.outage), None):
