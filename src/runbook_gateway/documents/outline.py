@@ -6,14 +6,16 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 from runbook_gateway.ids import nfc
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 # Inline parsing is quadratic on some input, so a longer paragraph is parsed in pieces.
 _INLINE_PIECE = re.compile(r"(?s).{1,4000}(?:\n|\Z)|.{1,4000}(?: |\Z)|.{1,4000}")
@@ -27,15 +29,17 @@ _BARE_URL = re.compile(r"https?://[^\s<>]+")
 _MARKUP = re.compile(r"[*_`\[<&\\~]")
 
 
-class _Parser(MarkdownIt):
-    """Keeps link destinations as written."""
+@cache
+def _parser() -> "MarkdownIt":
+    # Imported on first use, by when `git log` is already running.
+    from markdown_it import MarkdownIt
 
-    def normalizeLink(self, url: str) -> str:
-        return url
+    class KeepingLinks(MarkdownIt):
+        def normalizeLink(self, url: str) -> str:
+            return url
 
-
-# Inline content is parsed only where it is needed, which halves the time.
-_PARSER = _Parser("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"]).disable("inline")
+    # Inline content is parsed only where it is needed, which halves the time.
+    return KeepingLinks("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"]).disable("inline")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +103,7 @@ class Markdown:
         self._env: dict[str, Any] = {}
         # A shortcode has spaces, which no Markdown link destination may have.
         source = _HUGO_REF.sub(self._stand_in, body) if "{{" in body else body
-        self.tokens = _PARSER.parse(source, self._env)
+        self.tokens = _parser().parse(source, self._env)
         self.line_starts = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]
 
     def _stand_in(self, ref: re.Match[str]) -> str:
@@ -112,13 +116,13 @@ class Markdown:
             return text
         return _HUGO_STAND_IN.sub(lambda found: self._refs[int(found[1]) % len(self._refs)][group], text)
 
-    def span(self, token: Token) -> tuple[int, int]:
+    def span(self, token: "Token") -> tuple[int, int]:
         first, last = token.map or (0, 0)
         return self.line_starts[first], min(self.line_starts[last], len(self.body))
 
-    def inline(self, token: Token) -> Iterator[Token]:
+    def inline(self, token: "Token") -> Iterator["Token"]:
         for piece in _INLINE_PIECE.findall(token.content):
-            yield from _PARSER.inline.parse(piece, _PARSER, self._env, [])
+            yield from _parser().inline.parse(piece, _parser(), self._env, [])
 
     def outline(self) -> Outline:
         headings: list[tuple[str, int, int]] = []
@@ -143,7 +147,7 @@ class Markdown:
             anchors.setdefault(nfc(name), sections[index - 1] if index else None)
         return Outline(sections, anchors, tuple(links), tuple(breaks))
 
-    def _plain_text(self, token: Token) -> str:
+    def _plain_text(self, token: "Token") -> str:
         if not _MARKUP.search(token.content):
             return token.content.replace("\n", " ")
         words = ("text", "text_special", "code_inline", "softbreak")
@@ -152,7 +156,7 @@ class Markdown:
         )
         return "".join(parts)
 
-    def _collect(self, token: Token, links: list[Link], named: list[tuple[str, int]]) -> None:
+    def _collect(self, token: "Token", links: list[Link], named: list[tuple[str, int]]) -> None:
         content = token.content
         if "]" not in content and "<" not in content and "://" not in content:
             return
@@ -183,7 +187,7 @@ class Markdown:
                     elif tag in ("a", "img"):
                         add(value, is_image=tag == "img")
 
-    def _anchor_place(self, token: Token) -> int:
+    def _anchor_place(self, token: "Token") -> int:
         """An anchor alone on a line names what follows it, which is often a heading."""
         start, end = self.span(token)
         if end - start > 500 or re.sub(r"<[^<>]*>", "", token.content).strip():
