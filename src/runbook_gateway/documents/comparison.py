@@ -74,7 +74,7 @@ def compare(old: Document | None, new: Document | None) -> Comparison:
     same_body = old and new and old.body == new.body
     for document in (old, new):
         values.append(_metadata(document))
-        markdown = Markdown(document.body) if document and not same_body else None
+        markdown = document.markdown() if document and not same_body else None
         parts.append(_parts(document, markdown) if document and markdown else {})
         commands.append(Counter(command for _, command in commands_in(markdown)) if markdown else Counter())
     metadata = {
@@ -115,14 +115,14 @@ def _section_changes(old: dict[str, _Part], new: dict[str, _Part]) -> list[Secti
     return changes + [SectionChange(a, "removed", part.text, "") for a, part in old.items() if a not in new]
 
 
-def says_the_same(old: Document, new: Document, anchor: str | None = None) -> bool:
-    """Whether a section with its subsections, or the whole body, differs in nothing but layout."""
+def says_the_same(old: Document, new: Document, anchor: str) -> bool:
+    """Whether a section with its subsections differs in nothing but layout."""
     contents = []
     for document in (old, new):
-        outer = document.outline.anchors.get(anchor) if anchor else None
-        if anchor and outer is None:
+        parts = _parts(document, document.markdown())
+        outer = document.outline.anchors.get(anchor)
+        if outer is None:
             return False
-        parts = _parts(document, Markdown(document.body))
-        inside = [s.anchor for s in document.outline.sections if outer and outer.start <= s.start < outer.end]
-        contents.append([parts[name].content for name in inside or parts])
+        inside = [s.anchor for s in document.outline.sections if outer.start <= s.start < outer.end]
+        contents.append([parts[name].content for name in inside])
     return contents[0] == contents[1]

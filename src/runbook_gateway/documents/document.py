@@ -64,6 +64,12 @@ class Document:
                 self._outline = self._outline or Markdown(self.body).outline()
         return self._outline
 
+    def markdown(self) -> Markdown:
+        """Parse the body afresh. The outline comes from the same parse, if it is still to be made."""
+        markdown = Markdown(self.body)
+        self._outline = self._outline or markdown.outline()
+        return markdown
+
     @property
     def title(self) -> str | None:
         return self.meta.title or next((s.title for s in self.outline.sections if s.level == 1), None)

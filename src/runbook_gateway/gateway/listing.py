@@ -46,7 +46,9 @@ def list_runbooks(view: View, arguments: ListArguments) -> Listing:
     warnings = view.partial_warnings()
     listing: Listing = {
         "runbooks": [],
-        "unavailable": [_unavailable(None, "source_unavailable", warning) for warning in warnings],
+        "unavailable": [
+            _unavailable(None, "source_unavailable", warning) for warning in warnings if not arguments.cursor
+        ],
         "partial": bool(warnings),
         "warnings": warnings,
         "next_cursor": None,

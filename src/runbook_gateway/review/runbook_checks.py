@@ -9,7 +9,7 @@ from runbook_gateway.catalog.links import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.front_matter import standard_key
-from runbook_gateway.documents.outline import Markdown, slug
+from runbook_gateway.documents.outline import slug
 from runbook_gateway.ids import written_id
 from runbook_gateway.review.findings import Finding, finding
 from runbook_gateway.rules import Problem
@@ -55,7 +55,7 @@ def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
 def _placeholder_lines(document: Document) -> Iterator[int]:
     lower = document.body.lower()
     if any(hint in lower for hint in _PLACEHOLDER_HINTS):
-        for token in Markdown(document.body).tokens:
+        for token in document.markdown().tokens:
             if token.type == "inline" and token.map and (found := _PLACEHOLDER.search(token.content)):
                 yield document.first_line + token.map[0] + token.content.count("\n", 0, found.start())
 
