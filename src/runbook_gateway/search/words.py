@@ -22,7 +22,8 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 def _pairs(run: re.Match[str]) -> str:
     """CJK is written without spaces, so index every two neighbours; the last character stands alone."""
-    return " " + " ".join(run[0][at : at + 2] for at in range(len(run[0]))) + " "
+    letters = run[0]
+    return " " + " ".join(letters[at : at + 2] for at in range(len(letters))) + " "
 
 
 def words_of(text: str) -> list[str]:
