@@ -181,10 +181,10 @@ class Settings(BaseSettings):
 
     sources: tuple[SourceSettings, ...] = Field((), description="By default, the folder `runbooks`.")
     alert_rules: Names = Field((), description="Prometheus rule files, folders or globs.")
-    policy: Policy = Policy.model_construct()
-    check: CheckSettings = CheckSettings.model_construct()
-    search: SearchSettings = SearchSettings.model_construct()
-    http: HttpSettings = HttpSettings.model_construct()
+    policy: Policy = Field(default_factory=Policy.model_construct)
+    check: CheckSettings = Field(default_factory=CheckSettings.model_construct)
+    search: SearchSettings = Field(default_factory=SearchSettings.model_construct)
+    http: HttpSettings = Field(default_factory=HttpSettings.model_construct)
     auth: AuthSettings | Literal["none"] | None = None
     access: tuple[AccessRule, ...] | None = None
     incidents: IncidentSettings | None = None
