@@ -46,7 +46,7 @@ def cli() -> None:
 
 def main() -> None:
     # Start-up makes many objects and almost no garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
