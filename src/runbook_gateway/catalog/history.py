@@ -106,10 +106,6 @@ class SourceHistory:
         if self._log.error:
             raise GitError(self._log.error)
 
-    @property
-    def is_shallow(self) -> bool:
-        return bool(self._log.boundary)
-
     @cached_property
     def _tips(self) -> dict[Entry, Version]:
         """The committed version that each entry continues."""
