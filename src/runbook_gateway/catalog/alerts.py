@@ -9,6 +9,7 @@ from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.documents.outline import Section
 from runbook_gateway.ids import fold, is_index
 
 MatchedBy = Literal["runbook_url", "alerts", "alert_rule", "file_name"]
@@ -18,6 +19,10 @@ class Match(NamedTuple):
     entry: Entry
     anchor: str | None
     matched_by: MatchedBy
+
+    @property
+    def section(self) -> Section | None:
+        return self.entry.document.outline.section(self.anchor) if self.anchor else None
 
 
 class AlertRouter:

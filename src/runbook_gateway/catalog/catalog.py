@@ -1,7 +1,7 @@
 """The closed set of runbooks. Every request selects from here, or is refused."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from runbook_gateway.documents.alert_rules import AlertRule, RuleFile
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import IdKey, RunbookId, fold, nfc, written_id
 from runbook_gateway.rules import Problem
+from runbook_gateway.sources.git import Repository
 from runbook_gateway.text import name_matches, nearest
 
 # Globs of the services that a caller may read. None is everything.
@@ -101,7 +102,7 @@ class Catalog:
         if entry or runbook_id.runbook is not None:
             return entry
         members = list(self.services.get(runbook_id.service, {}).values())
-        in_use = [member for member in members if member.fault or member.is_served] or members
+        in_use = [member for member in members if not member.is_retired] or members
         return in_use[0] if len(in_use) == 1 else None
 
     def find(self, service: str, runbook: str | None = None) -> Entry:
@@ -126,7 +127,7 @@ class Catalog:
         raise Refusal("unknown_runbook", message, nearest(runbook or "", names))
 
     def unknown_service(self, service: str) -> Refusal:
-        # The wording never depends on what was asked for, so a hidden service reads like a missing one.
+        # No hidden entry shapes the answer, so a hidden service reads like a missing one.
         self.refuse_if_unreachable(source for source in self.outages if source.settings.may_supply(service))
         # An ID or a runbook's own name, given as the service, must not read as "there is no runbook".
         name = fold(service.rpartition("/")[2])
@@ -136,6 +137,10 @@ class Catalog:
             return Refusal("unknown_service", message, namesakes[:5])
         message = f"There is no runbook for that service. {_NO_GUESSING}"
         return Refusal("unknown_service", message, nearest(service, self.served_services))
+
+    def sources_in(self, repository: Repository) -> Iterator[SourceState]:
+        """Several sources can be folders of one repository."""
+        return (source for source in self.sources if source.checkout and source.checkout.repository == repository)
 
     def refuse_if_unreachable(self, sources: Iterable[SourceState]) -> None:
         if source := next((source for source in sources if source.outage), None):
@@ -153,7 +158,7 @@ class Catalog:
             url = entry.permalink()
             message = f"{entry.id} exists but is invalid, so it is not served. {entry.fault.at(entry.path)}"
             raise Refusal("runbook_invalid", message + (f" See {url}" if url else ""), url=url)
-        if not entry.is_served:
+        if entry.is_retired:
             replacement = self.replacement(entry)
             advice = f"Use {replacement.id} instead." if replacement else "No replacement is available."
             suggestions = [str(replacement.id)] if replacement else []
@@ -170,7 +175,7 @@ class Catalog:
         """The first successor that is not itself retired."""
         seen = {entry}
         while (successor := self.successor(entry)) and successor not in seen:
-            if successor.fault or successor.is_served:
+            if not successor.is_retired:
                 return successor
             seen.add(entry := successor)
         return None

@@ -206,8 +206,7 @@ class SourceHistory:
         return revisions, complete
 
     def _only_folder_moved(self, old_path: str, place: str) -> bool:
-        repository = self._log.repository
-        others = (s for s in self._catalog.sources if s.checkout and s.checkout.repository == repository)
+        others = self._catalog.sources_in(self._log.repository)
         in_another = any(relative_to(other.folder, old_path) is not None for other in others)
         return not in_another and ("/" + nfc(old_path)).endswith("/" + place)
 

@@ -152,10 +152,7 @@ class LinkResolver:
         if entry is None and not is_markdown(path):
             entry = self._page_at(source, path)
         if entry is None and source.checkout:
-            # Several sources can be folders of one repository.
-            others = (
-                s for s in self._catalog.sources if s.checkout and s.checkout.repository == source.checkout.repository
-            )
+            others = self._catalog.sources_in(source.checkout.repository)
             entry = next(filter(None, (self._by_path.get((other, path)) for other in others)), None)
         return Target(source, path, entry, anchor)
 

@@ -80,6 +80,11 @@ class Entry:
         return self.fault is None and self.document.header.meta.status != "retired"
 
     @property
+    def is_retired(self) -> bool:
+        """An invalid file counts as invalid, whatever its status says."""
+        return self.fault is None and not self.is_served
+
+    @property
     def place(self) -> tuple[str, ...]:
         """Its place in the order of lists."""
         return self.id.service, (self.id.runbook or "").casefold(), self.source.settings.name, self.path

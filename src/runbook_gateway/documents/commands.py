@@ -15,9 +15,7 @@ _PROMPT = re.compile(
     re.VERBOSE,
 )
 _SHELLS = frozenset("bash sh shell zsh fish ksh powershell pwsh ps1 cmd bat".split())
-_SESSIONS = frozenset(
-    ["", *["console", "terminal", "shell-session", "sh-session", "shellsession", "text", "txt", "plain"]]
-)
+_SESSIONS = frozenset(["", *"console terminal shell-session sh-session shellsession text txt plain".split()])
 _QUERIES = frozenset("sql mysql psql pgsql postgresql cql promql logql".split())
 _PROGRAMS = frozenset(
     """amtool ansible ansible-playbook apt apt-get argocd awk aws az bash cat cd ceph chmod chown chroot cp crictl
@@ -54,8 +52,8 @@ def is_destructive(command: str) -> bool:
     return bool(_DESTRUCTIVE.search(command))
 
 
-def commands_in(markdown: Markdown) -> Iterator[tuple[int, str]]:
-    """Each command in code blocks and inline code, with the offset of its block."""
+def commands_in(markdown: Markdown) -> Iterator[str]:
+    """Each command in code blocks and inline code."""
     introduction = ""
     for token in markdown.tokens:
         found: list[str] = []
@@ -69,7 +67,7 @@ def commands_in(markdown: Markdown) -> Iterator[tuple[int, str]]:
                 spans = (child.content.strip() for child in markdown.inline(token) if child.type == "code_inline")
                 found = [_without_prompt(span) for span in spans if _PROMPT.match(span) or _is_surely_command(span)]
         for command in filter(None, found):
-            yield markdown.span(token)[0], _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", command)
+            yield _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", command)
 
 
 def _without_prompt(line: str) -> str:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from runbook_gateway.documents.commands import commands_in, is_destructive
@@ -28,7 +29,7 @@ class Comparison:
     added_commands: list[str]
     removed_commands: list[str]
 
-    @property
+    @cached_property
     def commands(self) -> dict[str, list[str]]:
         destructive = [c for c in self.added_commands + self.removed_commands if is_destructive(c)]
         return {"added": self.added_commands, "removed": self.removed_commands, "destructive": destructive}
@@ -45,8 +46,7 @@ class _Part:
 def _parts(document: Document, markdown: Markdown) -> dict[str, _Part]:
     sections = document.outline.sections
     starts = [section.start for section in sections]
-    parts = [_Part(document.body[: starts[0] if starts else None], [])]
-    parts += [_Part(document.body[section.start : section.own_end], []) for section in sections]
+    parts = [_Part(text, []) for _, text in document.parts()]
     for token in markdown.tokens:
         if token.map:
             text = markdown.as_written(token.content)
@@ -76,7 +76,7 @@ def compare(old: Document | None, new: Document | None) -> Comparison:
         values.append(_metadata(document))
         markdown = document.markdown() if document and not same_body else None
         parts.append(_parts(document, markdown) if document and markdown else {})
-        commands.append(Counter(command for _, command in commands_in(markdown)) if markdown else Counter())
+        commands.append(Counter(commands_in(markdown)) if markdown else Counter())
     metadata = {
         key: {"from": values[0].get(key), "to": values[1].get(key)}
         for key in values[0] | values[1]

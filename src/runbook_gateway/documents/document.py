@@ -5,6 +5,7 @@ import hashlib
 import re
 import threading
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from runbook_gateway.documents import front_matter
@@ -76,6 +77,13 @@ class Document:
 
     def text(self, section: Section | None) -> str:
         return self.body[section.start : section.end] if section else self.body
+
+    def parts(self) -> Iterator[tuple[Section | None, str]]:
+        """Each section's own text, starting with whatever stands above the first heading."""
+        sections = self.outline.sections
+        yield None, self.body[: sections[0].start if sections else None]
+        for section in sections:
+            yield section, self.body[section.start : section.own_end]
 
     def line_at(self, offset: int) -> int:
         """The file's line number for an offset into the body."""

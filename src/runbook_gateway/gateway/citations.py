@@ -58,7 +58,7 @@ def _locate(view: View, citation: Citation) -> tuple[Entry, Revision | None] | _
         commit = (hidden[-1].commit and hidden[-1].commit.id) if hidden else past.deleted_by
         takes_its_place = holder and holder.id.key != citation.id.key and holder.is_served
         return _Withdrawn("deleted", commit, holder if takes_its_place else None)
-    if not entry.is_served and not entry.fault:
+    if entry.is_retired:
         retiring = list(takewhile(lambda newer: newer.summary.is_retired, past.revisions))[-1].commit
         return _Withdrawn("retired", retiring and retiring.id, catalog.replacement(entry))
     return catalog.require_served(entry), revision
@@ -96,7 +96,7 @@ def read_citation(view: View, citation: Citation) -> Reading:
     if isinstance(located, _Withdrawn):
         raise Refusal("runbook_retired", _explain(located))
     entry, revision = located
-    document = view.document(entry, revision) if revision else entry.document
+    document = view.document(entry, revision)
     return reading_of(view, entry, revision, find_section(document, citation.section), page=None)
 
 
@@ -123,7 +123,7 @@ def verify_citation(view: View, arguments: VerifyArguments) -> Verification:
 
     entry, revision = located
     current = entry.document
-    cited = view.document(entry, revision) if revision else current
+    cited = view.document(entry, revision)
     section = find_section(cited, citation.section)
     anchor = section and section.anchor
     # Adding front matter usually adds a blank line too.

@@ -71,9 +71,9 @@ def find_runbook_for_alert(view: View, arguments: AlertArguments) -> AlertResult
     found = [_described(match, warnings) for match in served[:_MATCHES_LISTED]]
     reading = None
     if len(served) == 1:
-        entry, anchor, _ = served[0]
-        reading = reading_of(view, entry, None, entry.document.outline.section(anchor) if anchor else None)
-        reading["warnings"] += _missing_section(served[0])
+        (only,) = served
+        reading = reading_of(view, only.entry, None, only.section)
+        reading["warnings"] += _missing_section(only)
     rule = _rule(rules[0]) if rules else None
     if MASK in str(rule):
         warnings.append("A credential in the alert rule is masked.")
@@ -89,8 +89,7 @@ def _missing_section(match: Match) -> list[str]:
 
 def _described(match: Match, warnings: list[str]) -> AlertMatch:
     warnings += _missing_section(match)
-    section = match.entry.document.outline.section(match.anchor) if match.anchor else None
-    return {**point_at(match.entry, section), "matched_by": match.matched_by}
+    return {**point_at(match.entry, match.section), "matched_by": match.matched_by}
 
 
 def _rule(rule: AlertRule) -> Rule:

@@ -45,7 +45,7 @@ def read_runbook(view: View, arguments: ReadArguments, page: int | None = 0) -> 
     revision = select(view, entry, arguments.revision) if arguments.revision else None
     if arguments.cursor:
         return _continued(view, entry, revision, arguments)
-    document = view.document(entry, revision) if revision else entry.document
+    document = view.document(entry, revision)
     return reading_of(view, entry, revision, find_section(document, arguments.section), page)
 
 
@@ -62,7 +62,7 @@ def _continued(view: View, entry: Entry, revision: Revision | None, arguments: R
             revision = select(view, entry, cursor[1])
         except Refusal:
             raise refusal from None
-    document = view.document(entry, revision) if revision else entry.document
+    document = view.document(entry, revision)
     choices, number, page = (None, *document.outline.sections), int(cursor[2]), int(cursor[3])
     if number >= len(choices) or page >= len(pages(document, choices[number])):
         raise refusal
@@ -88,7 +88,7 @@ def reading_of(
     view: View, entry: Entry, revision: Revision | None, section: Section | None, page: int | None = 0
 ) -> Reading:
     """The current text, unless `revision` names another. With no `page`, all of it."""
-    document = view.document(entry, revision) if revision else entry.document
+    document = view.document(entry, revision)
     is_current = document.digest == entry.document.digest
     spans = pages(document, section)
     start, end = (spans[0][0], spans[-1][1]) if page is None else spans[page]

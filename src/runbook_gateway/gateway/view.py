@@ -43,7 +43,10 @@ class View:
         """A revision belongs to the service that the runbook had at the time."""
         return self.sees_all or (not revision.is_foreign and self.catalog.can_see(revision.id.service))
 
-    def document(self, entry: Entry, revision: Revision) -> Document:
+    def document(self, entry: Entry, revision: Revision | None) -> Document:
+        """The current text, unless `revision` names another."""
+        if revision is None:
+            return entry.document
         document = self.history.document(entry, revision)
         if document.fault:
             cause = document.fault.at(revision.path)

@@ -39,12 +39,11 @@ class Incident:
             status = TRANSITIONS[status, event["type"]]
         return status
 
-    def status_after(self, event_type: EventType) -> IncidentStatus:
+    def require_allowed(self, event_type: EventType) -> None:
         """Raises Refusal."""
         if (self.status, event_type) not in TRANSITIONS:
             message = f"This incident is {self.status}, and takes no such write. Open a new one if there is more."
             raise Refusal("invalid_transition", message)
-        return TRANSITIONS[self.status, event_type]
 
     def remediation(self, event_type: EventType, remediation_id: str) -> Event | None:
         found = (e for e in self.events if e["type"] == event_type and e["remediation_id"] == remediation_id)

@@ -139,7 +139,7 @@ class Record:
         incident = self.load(view, arguments.incident_id)
         _require_authority(caller, incident.opening["service"])
         proposal = _proposal(incident, arguments.remediation_id)
-        incident.status_after("remediation_confirmed")
+        incident.require_allowed("remediation_confirmed")
         return proposal, _remediation(incident, arguments.remediation_id, "Not confirmed, so nothing was recorded.")
 
     def confirm_remediation(self, view: View, caller: Caller, arguments: tools.ConfirmArguments) -> tools.Remediation:
@@ -176,7 +176,7 @@ class Record:
             if event and event in incident.events:
                 return incident
             fields = decide(incident)
-            incident.status_after(event_type)
+            incident.require_allowed(event_type)
             if fields is None:
                 return incident
             if len(incident.events) >= MAX_EVENTS and event_type != "incident_resolved":

@@ -60,7 +60,7 @@ class AlertChecker:
         target = self.router.target(rule, {})
         entry = self._links.pointers[rule.path, link] = target.entry if target else None
         if target and entry:
-            if not entry.fault and not entry.is_served:
+            if entry.is_retired:
                 cause = f"{entry.id}, which is retired. Point it at the replacement."
             elif target.anchor and entry.document.body and not has_anchor(entry.document, target):
                 cause = f"a section that {entry.id} does not have. {self._links.anchor_fix(entry.document, target)}"

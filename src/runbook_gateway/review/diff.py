@@ -80,8 +80,9 @@ def _alert_changes(before: Catalog, after: Catalog) -> list[AlertChange]:
 
 def _destinations(router: AlertRouter, alert: str) -> list[str]:
     places = set()
-    for entry, anchor, _ in router.route(alert, router.rules(alert, {}), {}):
+    for match in router.route(alert, router.rules(alert, {}), {}):
+        entry = match.entry
         if entry.is_served:
-            section = entry.document.outline.section(anchor) if anchor else None
+            section = match.section
             places.add(f"{entry.id}#{section.anchor}" if section else str(entry.id))
     return sorted(places)

@@ -42,7 +42,7 @@ class LinkChecker:
     def _fault(self, link: Link, target: Target, origin: Entry) -> tuple[str, str] | None:
         described = f"The {'image' if link.is_image else 'link'} {shorten(link.href, 200)!r}"
         document = target.entry and target.entry.document
-        if target.entry and not target.entry.fault and not target.entry.is_served:
+        if target.entry and target.entry.is_retired:
             replacement = self.catalog.replacement(target.entry)
             fix = f"Link to {replacement.path} instead." if replacement else "Remove it."
             return "retired-link", f"{described} leads to a retired runbook. {fix}"

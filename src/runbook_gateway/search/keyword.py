@@ -4,7 +4,7 @@ import itertools
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -35,14 +35,6 @@ class Candidate:
     section: Section | None
     # How well it fits, on a scale that holds across queries. `score` only orders one query's candidates.
     fit: float
-
-
-def parts_of(document: Document) -> Iterator[tuple[Section | None, str]]:
-    """Each section's own text, starting with whatever stands above the first heading."""
-    sections = document.outline.sections
-    yield None, document.body[: sections[0].start if sections else None]
-    for section in sections:
-        yield section, document.body[section.start : section.own_end]
 
 
 class KeywordIndex:
@@ -83,7 +75,7 @@ class KeywordIndex:
         title = " ".join(dict.fromkeys(words_of(" ".join(names))))
         parts = [
             (" ".join(words_of(section.title)) if section else "", " ".join(words_of(text)))
-            for section, text in parts_of(document)
+            for section, text in document.parts()
         ]
         headings = " ".join([*words_of(meta.summary or ""), *(heading for heading, _ in parts)])
         body = " ".join(text for _, text in parts)

@@ -16,7 +16,7 @@ from tokenizers import Tokenizer, Truncation
 
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.outline import Section
-from runbook_gateway.search.keyword import Key, parts_of
+from runbook_gateway.search.keyword import Key
 from runbook_gateway.search.words import spaced
 from runbook_gateway.settings import cache_folder
 from runbook_gateway.text import one_line
@@ -73,7 +73,7 @@ def _passages(entry: Entry) -> Iterator[tuple[Section | None, str]]:
     """Sections in pieces that fit the model, each under the runbook's title."""
     title = spaced(entry.title)
     yield None, f"{title}. {entry.document.meta.summary or ''}".strip()
-    for section, text in parts_of(entry.document):
+    for section, text in entry.document.parts():
         prose = one_line(_LINK_TARGET.sub(" ", text.partition("\n")[2] if section else text))
         for piece in _PASSAGE.findall(prose):
             yield section, f"{title}. {section.title if section else ''}: {piece}"

@@ -16,7 +16,7 @@ from runbook_gateway.gateway.hub import Hub
 
 MAX_BYTES = 16 * 1024 * 1024
 _MAX_REQUEST_BYTES = 8192
-_TOOLS = ("read_runbook", "find_runbook_for_alert", "list_runbooks", "search_runbooks")
+_TOOLS = ("read_runbook", "find_runbook_for_alert", "list_runbooks")
 _ENVELOPE = {"jsonrpc", "id", "method", "params"}
 _PARAMETERS = {"name", "arguments", "_meta"}
 
@@ -62,7 +62,7 @@ class ReplyCache:
         self._replies: OrderedDict[Key, Reply] = OrderedDict()
         self._size = 0
         # With vectors, a search's ranking changes within a snapshot, when they become ready.
-        self._tools = _TOOLS[:-1] if hub.settings.search.semantic else _TOOLS
+        self._tools = _TOOLS if hub.settings.search.semantic else (*_TOOLS, "search_runbooks")
 
     def key(self, request: dict[str, Any], visibility: Visibility, transport: Hashable) -> Key | None:
         params = request.get("params")
