@@ -114,6 +114,9 @@ async def test_resources_completions_and_prompts(site, mode):
         for name in ("triage_alert", "review_runbook_change", "other"):
             with pytest.raises(MCPError):
                 await prompt(name)
+        for unknown in ("name", "view", "other"):
+            with pytest.raises(MCPError, match="invalid_arguments"):
+                await client.get_prompt("triage_alert", {"alert": "Errors", unknown: "x"})
 
 
 async def test_a_large_catalog_has_no_enum_and_its_resources_come_in_pages(folder):

@@ -82,7 +82,7 @@ TOOLS = {
 }
 
 
-def call(view: View, name: str, **given: Any) -> Any:
+def call(view: View, name: str, /, **given: Any) -> Any:
     """Validate and answer. Raises Refusal."""
     tool = TOOLS[name]
     return tool.answer(view, tool.arguments.parse(given))
