@@ -12,9 +12,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from runbook_gateway.gateway.hub import Hub
-from runbook_gateway.gateway.tools import call
+from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.settings import SearchSettings, load_settings
+from runbook_gateway.tools.table import run_tool
 
 # The five best paths, and whether any is called a strong match.
 Ranking = Callable[[str], tuple[list[str], bool]]
@@ -36,13 +36,13 @@ def plain_fts5(folder: Path) -> Ranking:
 
 
 def gateway(folder: Path, semantic: bool) -> Ranking:
-    hub = Hub(load_settings(runbooks=folder).model_copy(update={"search": SearchSettings(semantic=semantic)}))
-    view = hub.snapshot.view()
-    if not hub.searcher.build_vectors(view.catalog, lambda *_: True):
+    runtime = Runtime(load_settings(runbooks=folder).model_copy(update={"search": SearchSettings(semantic=semantic)}))
+    view = runtime.snapshot.view()
+    if not runtime.searcher.build_vectors(view.catalog, lambda *_: True):
         raise SystemExit(1)
 
     def rank(query: str) -> tuple[list[str], bool]:
-        hits = call(view, "search_runbooks", query=query, limit=5)["results"]
+        hits = run_tool(view, "search_runbooks", query=query, limit=5)["results"]
         paths = [hit["path"].removeprefix(view.catalog.sources[0].folder + "/") for hit in hits]
         return paths, any(hit["match"] == "strong" for hit in hits)
 

@@ -76,17 +76,17 @@ def spawn():
 
 @pytest.fixture
 def live():
-    """Start a hub's background work, and give a function that asks its current snapshot."""
-    hubs = []
+    """Start a runtime's background work, and give a function that asks its current snapshot."""
+    runtimes = []
 
     def start(folder):
-        hubs.append(hub := folder.hub())
-        hub.start()
-        return lambda tool="read_runbook", **arguments: ask(hub.snapshot.view(), tool, **arguments)
+        runtimes.append(runtime := folder.runtime())
+        runtime.start()
+        return lambda tool="read_runbook", **arguments: ask(runtime.snapshot.view(), tool, **arguments)
 
     yield start
-    for hub in hubs:
-        hub.stop()
+    for runtime in runtimes:
+        runtime.stop()
 
 
 @pytest.fixture

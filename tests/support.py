@@ -20,9 +20,9 @@ from mcp.client.streamable_http import streamable_http_client
 
 from runbook_gateway.cli import cli
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.hub import Hub
-from runbook_gateway.gateway.tools import call
+from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.settings import load_settings
+from runbook_gateway.tools.table import run_tool
 
 PROJECT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "runbook_gateway"]
@@ -96,11 +96,11 @@ class Folder:
         self.git("clone", "-q", *options, self.root.as_uri(), self.root.parent / name)
         return Folder(self.root.parent / name)
 
-    def hub(self):
-        return Hub(load_settings(self.config))
+    def runtime(self):
+        return Runtime(load_settings(self.config))
 
     def view(self, *visible):
-        return self.hub().snapshot.view(frozenset(visible) if visible else None)
+        return self.runtime().snapshot.view(frozenset(visible) if visible else None)
 
     def ask(self, tool, **arguments):
         return ask(self.view(), tool, **arguments)
@@ -134,7 +134,7 @@ class Folder:
 
 def ask(view, tool, **arguments):
     try:
-        return call(view, tool, **arguments)
+        return run_tool(view, tool, **arguments)
     except Refusal as refusal:
         return refused(refusal)
 

@@ -7,8 +7,8 @@ import re
 import pytest
 from support import Folder, ask, linked, long_page, page, rules, tokens
 
-from runbook_gateway.gateway.access import grants
 from runbook_gateway.settings import AccessRule
+from runbook_gateway.tools.access import grants
 
 ACCESS = [
     {"services": ["web", "old*"], "groups": "*", "record_incidents": True},

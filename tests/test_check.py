@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support import COMMAND, FORGE_TOKEN, PROJECT, linked, long_page, page, rules
 
-from runbook_gateway.rules import SEVERITIES
+from runbook_gateway.problems import SEVERITIES
 
 A = page("A")
 B = page("B", "## Fix\n\nText.")

@@ -19,12 +19,12 @@ from support import FORGE_TOKEN, PROJECT, both_eras, free_port, page, refused, t
 
 from runbook_gateway.dates import Period
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.access import Caller
 from runbook_gateway.incidents import record as record_module
-from runbook_gateway.incidents.record import Record
+from runbook_gateway.incidents.record import IncidentRecorder
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.incidents.stores.base import Row
 from runbook_gateway.incidents.tools import TOOLS
+from runbook_gateway.tools.access import Caller
 
 STEP = "Restart the pool."
 # One request at a time, so that a conditional write is atomic, as it is in DynamoDB.
@@ -86,7 +86,7 @@ class Desk:
 
     def __init__(self, site, url="sqlite:///:memory:", retention=None):
         self.site, self.store = site, open_store(url)
-        self.record, self.view = Record(self.store, retention), site.view()
+        self.record, self.view = IncidentRecorder(self.store, retention), site.view()
         self.id = None
         self.id = self("create_incident", service="db", title="Down")["incident_id"]
 
@@ -406,7 +406,7 @@ def test_nobody_is_asked_about_a_step_that_could_not_be_recorded(site):
 def test_a_store_that_fails_is_unavailable(site, tmp_path):
     desk = Desk(site)
     assert desk.record.is_reachable() and desk("create_incident", service="db", title="T")["status"] == "OPEN"
-    desk.record = Record(open_store(f"sqlite:///{tmp_path}/missing/a.db"), None)
+    desk.record = IncidentRecorder(open_store(f"sqlite:///{tmp_path}/missing/a.db"), None)
     assert not desk.record.is_reachable() and desk.propose()["error"] == "store_unavailable"
 
 

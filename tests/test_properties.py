@@ -110,12 +110,12 @@ def test_the_pages_of_a_reading_join_to_the_whole(folder, monkeypatch, text, siz
 
 @given(yaml_text, markdown)
 def test_any_file_is_served_or_has_a_reason(repo, front, body):
-    hub = repo.write({"a.md": f"---\n{front}\n---\n{body}"}).hub()
-    catalog = hub.snapshot.catalog
+    runtime = repo.write({"a.md": f"---\n{front}\n---\n{body}"}).runtime()
+    catalog = runtime.snapshot.catalog
     [entry] = catalog.listed
-    answer = ask(hub.snapshot.view(), "read_runbook", **entry.id._asdict())
+    answer = ask(runtime.snapshot.view(), "read_runbook", **entry.id._asdict())
     assert ("text" in answer) == entry.is_served
-    assert check(catalog, hub.settings).errors or not entry.fault
+    assert check(catalog, runtime.settings).errors or not entry.fault
     assert compare(entry.document, parse_document(f"---\n{front}\n---\n{body}".encode())).sections == []
     assert compare(None, entry.document).removed_commands == []
 

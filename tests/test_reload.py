@@ -89,21 +89,21 @@ def test_a_vanished_folder_is_an_outage_and_no_later_source_steps_in(folder, liv
 
 
 def test_only_what_changed_is_parsed_again(folder):
-    hub = folder.write({"a.md": page("A"), "b.md": page("B")}).hub()
-    before = [entry.document for entry in hub.snapshot.catalog.entries]
+    runtime = folder.write({"a.md": page("A"), "b.md": page("B")}).runtime()
+    before = [entry.document for entry in runtime.snapshot.catalog.entries]
     folder.write({"b.md": page("C")})
-    hub.reloader.reload()
-    assert [entry.document in before for entry in hub.snapshot.catalog.entries] == [True, False]
+    runtime.reloader.reload()
+    assert [entry.document in before for entry in runtime.snapshot.catalog.entries] == [True, False]
 
 
 def test_readers_never_mix_revisions_and_old_ones_are_freed(folder):
-    hub = folder.write({"a.md": page("Version")}).hub()
+    runtime = folder.write({"a.md": page("Version")}).runtime()
     stop, seen, mixed = threading.Event(), set(), []
 
     def read():
         while not stop.wait(0.0005):
-            reading = ask(hub.snapshot.view(), "read_runbook", service="a")
-            ask(hub.snapshot.view(), "search_runbooks", query="steps")
+            reading = ask(runtime.snapshot.view(), "read_runbook", service="a")
+            ask(runtime.snapshot.view(), "search_runbooks", query="steps")
             seen.add(reading["citation"])
             if reading["citation"] != "a@" + digest_of(reading["text"].encode()):
                 mixed.append(reading)
@@ -117,7 +117,7 @@ def test_readers_never_mix_revisions_and_old_ones_are_freed(folder):
         reader.start()
     for number in range(1000):
         folder.write({"a.md": page(f"Version {number}")})
-        hub.reloader.reload()
+        runtime.reloader.reload()
     stop.set()
     for reader in readers:
         reader.join()

@@ -120,7 +120,7 @@ def test_over_stdio(folder, era):
 
 
 def test_it_replays_stays_bounded_and_forgets_yesterday(folder, monkeypatch):
-    cache = replies.ReplyCache(folder.write({"a.md": page("A")}).hub())
+    cache = replies.ReplyCache(folder.write({"a.md": page("A")}).runtime())
 
     def key(number):
         return cache.key(

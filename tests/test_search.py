@@ -71,12 +71,12 @@ def test_service_and_limit(folder):
 
 
 def test_an_updated_index_equals_a_fresh_one(folder):
-    hub = folder.write(FILES).hub()
-    ask(hub.snapshot.view(), "search_runbooks", query="x")
+    runtime = folder.write(FILES).runtime()
+    ask(runtime.snapshot.view(), "search_runbooks", query="x")
     folder.write({"tls.md": page("Keys", "Rotate the volume key."), "zh.md": None})
-    hub.reloader.reload()
+    runtime.reloader.reload()
     for query in ("certifcate", "volume", "磁盘"):
-        assert ask(hub.snapshot.view(), "search_runbooks", query=query) == search(folder, query)
+        assert ask(runtime.snapshot.view(), "search_runbooks", query=query) == search(folder, query)
 
 
 def test_a_model_that_cannot_be_used_leaves_keywords(folder):

@@ -23,7 +23,7 @@ from runbook_gateway import plain_yaml
 from runbook_gateway.dates import Period
 from runbook_gateway.errors import SetupError
 from runbook_gateway.ids import service_id
-from runbook_gateway.rules import SEVERITIES
+from runbook_gateway.problems import SEVERITIES
 from runbook_gateway.text import name_matches, nearest
 
 DEFAULT_FILE = Path("runbook-gateway.yaml")

@@ -1,1 +1,1 @@
-"""One frozen snapshot of every source, and the means to keep it fresh."""
+"""The model: one frozen snapshot of every source. Nothing here loads files or starts a thread."""

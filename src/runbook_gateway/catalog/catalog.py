@@ -9,7 +9,7 @@ from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.alert_rules import AlertRule, RuleFile
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import IdKey, RunbookId, fold, nfc, written_id
-from runbook_gateway.rules import Problem
+from runbook_gateway.problems import Problem
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.text import name_matches, nearest
 

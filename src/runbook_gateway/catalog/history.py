@@ -13,7 +13,7 @@ from runbook_gateway.documents.document import MAX_BYTES, Document, parse_docume
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId, id_for, nfc
 from runbook_gateway.sources.git import GitError, Repository
-from runbook_gateway.sources.log import Commit, Lineage, Log, Version
+from runbook_gateway.sources.log import Commit, FolderLog, Lineage, Version
 from runbook_gateway.sources.trees import relative_to
 
 _MAX_SUMMARIES = 200_000
@@ -99,7 +99,7 @@ def _document(repository: Repository, blob: str) -> Document:
 class SourceHistory:
     """Methods raise GitError where Git fails."""
 
-    def __init__(self, catalog: Catalog, source: SourceState, log: Log) -> None:
+    def __init__(self, catalog: Catalog, source: SourceState, log: FolderLog) -> None:
         self._catalog, self._source = catalog, source
         self._log = log.widened()
         self._files = self._log.files

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import RunbookId, without_extension
-from runbook_gateway.rules import Problem
+from runbook_gateway.problems import Problem
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.forge import Forge
 from runbook_gateway.sources.git import Repository
-from runbook_gateway.sources.log import Log
+from runbook_gateway.sources.log import FolderLog
 from runbook_gateway.sources.trees import Tree
 
 Sync = Literal["working_tree", "in_sync", "sync_failed"]
@@ -30,7 +30,7 @@ class SourceFile(NamedTuple):
 class Checkout:
     repository: Repository
     head: str | None
-    log: Log | None
+    log: FolderLog | None
     # One for each remote. Permalinks use the first.
     forges: tuple[Forge, ...]
 
@@ -55,7 +55,7 @@ class SourceState:
         return self.outage is None and self.sync != "sync_failed"
 
     @property
-    def log(self) -> Log | None:
+    def log(self) -> FolderLog | None:
         return self.checkout.log if self.checkout else None
 
     def permalink(self, commit: str | None, path: str, lines: tuple[int, int] | None = None) -> str | None:

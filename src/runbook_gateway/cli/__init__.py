@@ -11,10 +11,21 @@ from runbook_gateway import __version__
 # Each command's module is imported only when it is run, since imports are most of a command's time.
 _MODULES = {
     "serve": "serve",
-    **dict.fromkeys(("list", "show", "search", "alert", "history", "verify", "sync"), "read"),
-    **dict.fromkeys(("check", "diff"), "review"),
-    **dict.fromkeys(("new", "connect", "schema", "token"), "setup"),
-    **dict.fromkeys(("discover", "tools"), "remote"),
+    "list": "read",
+    "show": "read",
+    "search": "search",
+    "alert": "alert",
+    "history": "read",
+    "verify": "verify",
+    "sync": "sync",
+    "check": "review",
+    "diff": "review",
+    "new": "new",
+    "connect": "connect",
+    "schema": "schema",
+    "token": "token",
+    "discover": "remote",
+    "tools": "remote",
     "incident": "incident",
 }
 

@@ -2,20 +2,20 @@
 
 import click
 
+from runbook_gateway.cli.opening import open_view
 from runbook_gateway.cli.options import json_option, with_settings
 from runbook_gateway.cli.output import say, say_json, table
-from runbook_gateway.cli.read import open_view
 from runbook_gateway.errors import SetupError
 from runbook_gateway.incidents.export import as_markdown
-from runbook_gateway.incidents.record import Record
+from runbook_gateway.incidents.record import IncidentRecorder
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.settings import Settings
 
 
-def _record(settings: Settings) -> Record:
+def _record(settings: Settings) -> IncidentRecorder:
     if not settings.incidents:
         raise SetupError("The incident record is off. Set `incidents.store` in the configuration.")
-    return Record(open_store(settings.incidents.store), settings.incidents.retention)
+    return IncidentRecorder(open_store(settings.incidents.store), settings.incidents.retention)
 
 
 @click.group("incident")

@@ -2,9 +2,9 @@
 
 import click
 
-from runbook_gateway.catalog.loader import Loader
 from runbook_gateway.cli.options import alerts_option, with_alert_rules, with_settings
 from runbook_gateway.errors import SetupError
+from runbook_gateway.loading.loader import Loader
 from runbook_gateway.review import check_output
 from runbook_gateway.review.change import load_change
 from runbook_gateway.review.check import check, check_change

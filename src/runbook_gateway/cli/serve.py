@@ -2,11 +2,11 @@
 
 import click
 
-from runbook_gateway.catalog.live import report
 from runbook_gateway.cli.options import with_settings
 from runbook_gateway.cli.output import say, start_logging
 from runbook_gateway.errors import SetupError
-from runbook_gateway.gateway.hub import Hub
+from runbook_gateway.runtime.runtime import Runtime
+from runbook_gateway.runtime.watcher import report
 from runbook_gateway.settings import Settings
 from runbook_gateway.text import counted
 
@@ -25,8 +25,8 @@ def serve_command(settings: Settings, strict: bool, over_http: bool, host: str |
     settings = settings.model_copy(update={"http": settings.http.model_copy(update=flags)})
     start_logging(as_json=over_http)
 
-    hub = Hub(settings)
-    catalog = hub.snapshot.catalog
+    runtime = Runtime(settings)
+    catalog = runtime.snapshot.catalog
     report(catalog)
     if all(entry.fault for entry in catalog.entries) and not any(source.git for source in settings.sources):
         raise SetupError("There is no valid runbook to serve. Fix the files named above.")
@@ -37,4 +37,4 @@ def serve_command(settings: Settings, strict: bool, over_http: bool, host: str |
     # Imported last: mistakes are reported at once, and `git log` runs during this slow import.
     from runbook_gateway.server.run import run
 
-    run(hub, over_http)
+    run(runtime, over_http)

@@ -7,7 +7,7 @@ from typing import Any
 
 from runbook_gateway import plain_yaml
 from runbook_gateway.documents.masking import masked
-from runbook_gateway.rules import Problem
+from runbook_gateway.problems import Problem
 
 MAX_BYTES = 32 * 1024 * 1024
 _LINK_KEYS = ("runbook_url", "runbook")

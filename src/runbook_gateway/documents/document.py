@@ -12,7 +12,7 @@ from runbook_gateway.documents import front_matter
 from runbook_gateway.documents.front_matter import NO_HEADER, FrontMatter, Header
 from runbook_gateway.documents.masking import mask
 from runbook_gateway.documents.outline import Markdown, Outline, Section
-from runbook_gateway.rules import INVALIDATING, Problem
+from runbook_gateway.problems import INVALIDATING, Problem
 
 MAX_BYTES = 2 * 1024 * 1024
 # A subdivision's flag is a black flag, up to seven tag letters or digits, and a cancel tag.

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from runbook_gateway import plain_yaml
 from runbook_gateway.dates import Period, parse_date
-from runbook_gateway.rules import Problem
+from runbook_gateway.problems import Problem
 from runbook_gateway.text import nearest, shorten
 
 MAX_BYTES = 64 * 1024

@@ -3,10 +3,10 @@
 from functools import cache
 
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.tools import call
-from runbook_gateway.gateway.view import View
 from runbook_gateway.incidents.lifecycle import Incident
 from runbook_gateway.text import markdown_block, markdown_code
+from runbook_gateway.tools.table import run_tool
+from runbook_gateway.tools.view import CallerView
 
 _HEADINGS = {
     "incident_created": "Opened",
@@ -22,11 +22,11 @@ _SINCE = {
 }
 
 
-def as_markdown(incident: Incident, view: View) -> str:
+def as_markdown(incident: Incident, view: CallerView) -> str:
     @cache
     def standing(citation: str) -> str:
         try:
-            checked = call(view, "verify_citation", citation=citation)
+            checked = run_tool(view, "verify_citation", citation=citation)
         except Refusal as refusal:
             return f"**may have changed since**: it cannot be checked ({markdown_code(refusal.code)})"
         return _SINCE[checked["status"]].format(markdown_code(checked["current_citation"] or ""))

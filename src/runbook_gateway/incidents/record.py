@@ -16,14 +16,14 @@ from pydantic_core import from_json
 from runbook_gateway.dates import Period
 from runbook_gateway.documents.masking import masked
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.access import Caller
-from runbook_gateway.gateway.tools import call
-from runbook_gateway.gateway.view import View
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.incidents import tools
 from runbook_gateway.incidents.lifecycle import Event, EventType, Incident
 from runbook_gateway.incidents.stores import Store
 from runbook_gateway.incidents.stores.base import FORMAT, Row
+from runbook_gateway.tools.access import Caller
+from runbook_gateway.tools.table import run_tool
+from runbook_gateway.tools.view import CallerView
 
 logger = logging.getLogger(__name__)
 MAX_EVENTS = 10_000
@@ -31,7 +31,7 @@ _ATTEMPTS = 50
 _ID = re.compile(r"[0-9a-f]{32}")
 
 
-class Record:
+class IncidentRecorder:
     def __init__(self, store: Store, retention: Period | None) -> None:
         self._store, self._retention = store, retention
 
@@ -53,7 +53,7 @@ class Record:
             return False
         return True
 
-    def load(self, view: View, incident_id: str) -> Incident:
+    def load(self, view: CallerView, incident_id: str) -> Incident:
         """A missing, an expired and a hidden incident all get the same refusal."""
         with self._using_store() as store:
             rows = store.read(incident_id) if _ID.fullmatch(incident_id) else []
@@ -72,7 +72,7 @@ class Record:
                 raise unknown
         return Incident(incident_id, events)
 
-    def all(self, view: View) -> Iterator[Incident]:
+    def all(self, view: CallerView) -> Iterator[Incident]:
         with self._using_store() as store:
             ids = store.ids()
         for incident_id in ids:
@@ -82,7 +82,7 @@ class Record:
                 if refusal.code != "unknown_incident":
                     raise
 
-    def create_incident(self, view: View, caller: Caller, arguments: tools.CreateArguments) -> tools.Standing:
+    def create_incident(self, view: CallerView, caller: Caller, arguments: tools.CreateArguments) -> tools.Standing:
         renamed = view.catalog.named(RunbookId(arguments.service))
         service = renamed.id.service if renamed else arguments.service
         view.require_service(service)
@@ -100,7 +100,9 @@ class Record:
             store.append(incident_id, 0, Row(FORMAT, json.dumps(event), expires))
         return {"incident_id": incident_id, "status": "OPEN"}
 
-    def get_incident(self, view: View, caller: Caller, arguments: tools.IncidentArguments) -> tools.IncidentResult:
+    def get_incident(
+        self, view: CallerView, caller: Caller, arguments: tools.IncidentArguments
+    ) -> tools.IncidentResult:
         incident = self.load(view, arguments.incident_id)
         shown = tools.TimelineEvent.__annotations__
         timeline = [{key: event[key] for key in shown if key in event} for event in incident.events]
@@ -113,9 +115,11 @@ class Record:
             "timeline": cast(list[tools.TimelineEvent], timeline),
         }
 
-    def propose_remediation(self, view: View, caller: Caller, arguments: tools.ProposeArguments) -> tools.Remediation:
+    def propose_remediation(
+        self, view: CallerView, caller: Caller, arguments: tools.ProposeArguments
+    ) -> tools.Remediation:
         def propose(incident: Incident) -> dict[str, Any]:
-            checked = call(view, "verify_citation", citation=arguments.citation, quote=arguments.step)
+            checked = run_tool(view, "verify_citation", citation=arguments.citation, quote=arguments.step)
             if checked["status"] == "withdrawn":
                 raise Refusal("runbook_retired", checked["message"])
             if not checked["quote_found"]:
@@ -133,7 +137,7 @@ class Record:
         return _remediation(incident, remediation_id, "Recorded as proposed. It has not been carried out.")
 
     def awaiting(
-        self, view: View, caller: Caller, arguments: tools.ConfirmArguments
+        self, view: CallerView, caller: Caller, arguments: tools.ConfirmArguments
     ) -> tuple[Event, tools.Remediation]:
         """The proposal to ask about, and the result to give if nothing more is recorded."""
         incident = self.load(view, arguments.incident_id)
@@ -142,7 +146,9 @@ class Record:
         incident.require_allowed("remediation_confirmed")
         return proposal, _remediation(incident, arguments.remediation_id, "Not confirmed, so nothing was recorded.")
 
-    def confirm_remediation(self, view: View, caller: Caller, arguments: tools.ConfirmArguments) -> tools.Remediation:
+    def confirm_remediation(
+        self, view: CallerView, caller: Caller, arguments: tools.ConfirmArguments
+    ) -> tools.Remediation:
         """Only to be called once a person has said yes."""
 
         def confirm(incident: Incident) -> dict[str, Any] | None:
@@ -154,14 +160,14 @@ class Record:
         incident = self._append(view, caller, arguments.incident_id, "remediation_confirmed", confirm)
         return _remediation(incident, arguments.remediation_id, "")
 
-    def resolve_incident(self, view: View, caller: Caller, arguments: tools.ResolveArguments) -> tools.Standing:
+    def resolve_incident(self, view: CallerView, caller: Caller, arguments: tools.ResolveArguments) -> tools.Standing:
         summary = {"summary": masked(arguments.summary)}
         incident = self._append(view, caller, arguments.incident_id, "incident_resolved", lambda _: summary)
         return {"incident_id": incident.id, "status": incident.status}
 
     def _append(
         self,
-        view: View,
+        view: CallerView,
         caller: Caller,
         incident_id: str,
         event_type: EventType,

@@ -1,12 +1,12 @@
-"""The incident tools' arguments and results. Each is answered by the `Record` method of its name."""
+"""The incident tools' arguments and results. Each is answered by the `IncidentRecorder` method of its name."""
 
 from typing import Annotated, NotRequired
 
 from typing_extensions import TypedDict
 
-from runbook_gateway.gateway.arguments import Arguments, CitationText, Service, text_field
-from runbook_gateway.gateway.tools import ToolDescription
 from runbook_gateway.incidents.lifecycle import EventType, IncidentStatus
+from runbook_gateway.tools.arguments import Arguments, CitationText, Service, text_field
+from runbook_gateway.tools.tool import ToolDescription
 
 
 class CreateArguments(Arguments):
@@ -61,27 +61,46 @@ class IncidentResult(Standing):
     timeline: list[TimelineEvent]
 
 
-TOOLS = {
-    "create_incident": ToolDescription(
-        "Open an incident", "Start the record of an incident. Keep the incident_id.", CreateArguments, Standing
+_IN_ORDER = (
+    ToolDescription(
+        name="create_incident",
+        title="Open an incident",
+        description="Start the record of an incident. Keep the incident_id.",
+        arguments=CreateArguments,
+        result=Standing,
     ),
-    "get_incident": ToolDescription(
-        "Read an incident", "Get an incident's status and timeline.", IncidentArguments, IncidentResult
+    ToolDescription(
+        name="get_incident",
+        title="Read an incident",
+        description="Get an incident's status and timeline.",
+        arguments=IncidentArguments,
+        result=IncidentResult,
     ),
-    "propose_remediation": ToolDescription(
-        "Propose a step",
-        "Record a runbook step as proposed. It must be an exact quote from the cited text. Nothing is executed.",
-        ProposeArguments,
-        Remediation,
+    ToolDescription(
+        name="propose_remediation",
+        title="Propose a step",
+        description=(
+            "Record a runbook step as proposed. It must be an exact quote from the cited text. Nothing is executed."
+        ),
+        arguments=ProposeArguments,
+        result=Remediation,
     ),
-    "confirm_remediation": ToolDescription(
-        "Confirm a step",
-        "Ask the operator whether they carried out a proposed step, and record it if they say yes. You cannot "
-        "answer for them, and nothing is executed.",
-        ConfirmArguments,
-        Remediation,
+    ToolDescription(
+        name="confirm_remediation",
+        title="Confirm a step",
+        description=(
+            "Ask the operator whether they carried out a proposed step, and record it if they say yes. You cannot "
+            "answer for them, and nothing is executed."
+        ),
+        arguments=ConfirmArguments,
+        result=Remediation,
     ),
-    "resolve_incident": ToolDescription(
-        "Resolve an incident", "Close an incident for good. It takes no more writes.", ResolveArguments, Standing
+    ToolDescription(
+        name="resolve_incident",
+        title="Resolve an incident",
+        description="Close an incident for good. It takes no more writes.",
+        arguments=ResolveArguments,
+        result=Standing,
     ),
-}
+)
+TOOLS = {tool.name: tool for tool in _IN_ORDER}

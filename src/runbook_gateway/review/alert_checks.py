@@ -8,9 +8,9 @@ from runbook_gateway.catalog.alerts import AlertRouter
 from runbook_gateway.catalog.links import Target
 from runbook_gateway.documents.alert_rules import AlertRule
 from runbook_gateway.ids import fold
+from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
 from runbook_gateway.review.link_checks import LinkChecker, has_anchor, is_there
-from runbook_gateway.rules import Problem
 from runbook_gateway.sources.forge import is_file_page
 from runbook_gateway.text import shorten
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 from runbook_gateway.catalog.catalog import Catalog, aliases_of, compile_catalog
-from runbook_gateway.catalog.loader import Loader
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.errors import SetupError
+from runbook_gateway.loading.loader import Loader
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.sources.trees import CommitTree
 

@@ -12,14 +12,14 @@ from runbook_gateway.catalog.history import SourceHistory, summary_of
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import is_index, without_extension
+from runbook_gateway.problems import Problem
 from runbook_gateway.review.alert_checks import AlertChecker, Coverage
 from runbook_gateway.review.change import Change, local_entries
 from runbook_gateway.review.findings import Finding, configured, finding
 from runbook_gateway.review.link_checks import LinkChecker
 from runbook_gateway.review.runbook_checks import body_findings, front_matter_findings
-from runbook_gateway.rules import Problem
 from runbook_gateway.settings import Settings
-from runbook_gateway.sources.log import Log
+from runbook_gateway.sources.log import FolderLog
 from runbook_gateway.text import some
 
 _MAX_NEEDLES = 50
@@ -122,7 +122,7 @@ def _affected(change: Change) -> Callable[[Entry], bool]:
 def _labels(change: Change) -> Iterator[Finding]:
     @cache
     def history(source: SourceState) -> SourceHistory:
-        log = Log(change.repository, change.base_commit, [source.folder], frozenset(), has_blobs=True)
+        log = FolderLog(change.repository, change.base_commit, [source.folder], frozenset(), has_blobs=True)
         return SourceHistory(change.before, source, log)
 
     for old, new in change.pairs:

@@ -10,8 +10,8 @@ from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import MAX_BYTES, Document, parse_document
 from runbook_gateway.documents.outline import Link
 from runbook_gateway.ids import is_markdown
+from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
-from runbook_gateway.rules import Problem
 from runbook_gateway.sources.trees import Tree, relative_to
 from runbook_gateway.text import nearest, shorten
 

@@ -11,8 +11,8 @@ from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.front_matter import standard_key
 from runbook_gateway.documents.outline import slug
 from runbook_gateway.ids import written_id
+from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
-from runbook_gateway.rules import Problem
 from runbook_gateway.settings import Policy
 
 _PLACEHOLDER = re.compile(

@@ -11,7 +11,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic_core import to_json
 
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.access import Caller
+from runbook_gateway.tools.access import Caller
 
 Context = ServerRequestContext[Any, Any]
 SCOPE_KEY = "runbook_gateway.call"

@@ -13,16 +13,15 @@ from mcp.shared.exceptions import MCPError
 
 from runbook_gateway import __version__
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.access import Caller
-from runbook_gateway.gateway.arguments import ReadArguments
-from runbook_gateway.gateway.hub import Hub
-from runbook_gateway.gateway.reading import is_quick
-from runbook_gateway.gateway.tools import TOOLS, ToolDescription
-from runbook_gateway.gateway.view import View
+from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.server import resources, schemas
 from runbook_gateway.server.calls import SCOPE_KEY, Call, Context, Workers, protocol_error, tool_error, tool_result
 from runbook_gateway.server.notifications import Notifier
 from runbook_gateway.server.prompts import PROMPTS
+from runbook_gateway.tools.access import Caller
+from runbook_gateway.tools.table import TOOLS
+from runbook_gateway.tools.tool import Cost, Tool, ToolDescription
+from runbook_gateway.tools.view import CallerView
 
 if TYPE_CHECKING:
     from runbook_gateway.server.incident_tools import IncidentTools
@@ -36,7 +35,6 @@ INSTRUCTIONS = (
 )
 _MAX_ENUM = 200
 _MAX_SUBSCRIBED_URIS = 1000
-_USES_GIT = ("runbook_history", "diff_runbook", "verify_citation")
 
 
 def _local_caller() -> Caller:
@@ -46,11 +44,11 @@ def _local_caller() -> Caller:
 
 
 class Handlers:
-    def __init__(self, hub: Hub, incidents: "IncidentTools | None" = None) -> None:
-        self.hub, self.incidents = hub, incidents
-        self.notifier = Notifier(hub)
+    def __init__(self, runtime: Runtime, incidents: "IncidentTools | None" = None) -> None:
+        self.runtime, self.incidents = runtime, incidents
+        self.notifier = Notifier(runtime)
         self._local = _local_caller()
-        self._git_workers, self._search_workers, self._workers = Workers(2), Workers(2), Workers(8)
+        self._pools = {Cost.WORKER: Workers(8), Cost.SEARCH: Workers(2), Cost.GIT: Workers(2)}
         self.server: Server[Any] = Server(
             NAME,
             version=__version__,
@@ -69,11 +67,11 @@ class Handlers:
         self.server.add_request_handler("tools/call", types.CallToolRequestParams, self.call_tool)
         self.server.middleware = [self._record, *([incidents.state_guard] if incidents else [])]
 
-    def _begin(self, context: Context) -> tuple[Call, Caller, View]:
+    def _begin(self, context: Context) -> tuple[Call, Caller, CallerView]:
         """Only stdio has no HTTP request, and it reads everything."""
         call: Call = Call(self._local) if context.request is None else context.request.scope[SCOPE_KEY]
         assert call.caller
-        return call, call.caller, self.hub.snapshot.view(call.caller.readable)
+        return call, call.caller, self.runtime.snapshot.view(call.caller.readable)
 
     async def _record(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         call = Call() if ctx.request is None else ctx.request.scope[SCOPE_KEY]
@@ -105,33 +103,26 @@ class Handlers:
             if params.name not in TOOLS:
                 raise MCPError(types.INVALID_PARAMS, "Unknown tool. tools/list names those that there are.")
             call.tool = params.name
-            result = await self._answer(view, params.name, params.arguments or {})
+            tool = TOOLS[params.name]
+            result = await self._answer(view, tool, params.arguments or {})
         except Refusal as refusal:
             return tool_error(_noted(call, refusal))
-        call.citation = (
-            result.get("citation") or (result.get("reading") or {}).get("citation") or result.get("to_citation")
-        )
+        call.citation = tool.citation(result)
         return tool_result(result)
 
-    async def _answer(self, view: View, name: str, given: dict[str, Any]) -> Mapping[str, Any]:
-        tool = TOOLS[name]
+    async def _answer(self, view: CallerView, tool: Tool, given: dict[str, Any]) -> Mapping[str, Any]:
         arguments = tool.arguments.parse(given)
-        uses_git = name in _USES_GIT
-        if isinstance(arguments, ReadArguments):
-            # A thread hop costs more than an ordinary read does.
-            if is_quick(view, arguments):
-                return tool.answer(view, arguments)
-            uses_git = bool(arguments.revision)
-        elif name == "search_runbooks":
-            if view.searcher.is_quick(view.catalog):
-                return tool.answer(view, arguments)
-            return await self._search_workers.run(tool.answer, view, arguments)
-        return await (self._git_workers if uses_git else self._workers).run(tool.answer, view, arguments)
+        cost = tool.cost(view, arguments)
+        if cost is Cost.INLINE:
+            return tool.answer(view, arguments)
+        return await self._pools[cost].run(tool.answer, view, arguments)
 
     async def list_resources(
         self, context: Context, params: types.PaginatedRequestParams | None
     ) -> types.ListResourcesResult:
-        return await self._workers.run(resources.list_page, self._begin(context)[2], params and params.cursor)
+        return await self._pools[Cost.WORKER].run(
+            resources.list_page, self._begin(context)[2], params and params.cursor
+        )
 
     async def list_templates(
         self, context: Context, _: types.PaginatedRequestParams | None
@@ -146,7 +137,7 @@ class Handlers:
         if self.incidents and params.uri.startswith("incident://"):
             text = await self.incidents.timeline(view, params.uri, call)
         else:
-            workers = self._git_workers if "revision=" in params.uri else self._workers
+            workers = self._pools[Cost.GIT] if "revision=" in params.uri else self._pools[Cost.WORKER]
             call.citation, text = await workers.run(resources.read, view, params.uri)
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MARKDOWN)
         return types.ReadResourceResult(contents=[contents])
@@ -173,7 +164,7 @@ class Handlers:
         if self.incidents and params.name == self.incidents.prompt.name:
             text = await self.incidents.postmortem_prompt(view, params.arguments or {}, call)
         elif params.name in PROMPTS:
-            workers = self._workers if params.name == "triage_alert" else self._git_workers
+            workers = self._pools[Cost.WORKER] if params.name == "triage_alert" else self._pools[Cost.GIT]
             text = await workers.run(PROMPTS[params.name].write, view, params.arguments or {})
         else:
             raise MCPError(types.INVALID_PARAMS, "Unknown prompt. prompts/list names those that there are.")
@@ -182,7 +173,7 @@ class Handlers:
 
     async def complete(self, context: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
         name, known = params.argument.name, (params.context and params.context.arguments) or {}
-        workers = self._git_workers if name.endswith("revision") else self._workers
+        workers = self._pools[Cost.GIT] if name.endswith("revision") else self._pools[Cost.WORKER]
         view = self._begin(context)[2]
         return types.CompleteResult(
             completion=await workers.run(resources.completion, view, name, params.argument.value, known)

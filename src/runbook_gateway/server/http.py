@@ -25,7 +25,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from runbook_gateway.errors import SetupError
-from runbook_gateway.gateway.access import Caller
 from runbook_gateway.server.calls import SCOPE_KEY, Call
 from runbook_gateway.server.exposure import address_in, allow_lists, own_url
 from runbook_gateway.server.handlers import Handlers
@@ -33,6 +32,7 @@ from runbook_gateway.server.operations import Operations
 from runbook_gateway.server.replies import ReplyCache, decode
 from runbook_gateway.server.sign_in import Denied, SignIn
 from runbook_gateway.settings import AuthSettings
+from runbook_gateway.tools.access import Caller
 
 logger = logging.getLogger(__name__)
 MAX_BODY_BYTES = 256 * 1024
@@ -42,7 +42,7 @@ _SHUTDOWN_SECONDS = 15
 
 class Application:
     def __init__(self, handlers: Handlers) -> None:
-        settings = handlers.hub.settings
+        settings = handlers.runtime.settings
         self._auth = settings.auth if isinstance(settings.auth, AuthSettings) else None
         self._sign_in = SignIn(self._auth, settings.access) if self._auth else None
         self._url = own_url(settings.http)
@@ -52,7 +52,7 @@ class Application:
         self._probe_guard = TransportSecurityMiddleware(allowed.model_copy(update={"validate_host": False}))
         self._limit = RateLimitItemPerMinute(settings.http.requests_per_minute)
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
-        self._cache = ReplyCache(handlers.hub)
+        self._cache = ReplyCache(handlers.runtime)
         self._operations = Operations(handlers)
         self.sessions = StreamableHTTPSessionManager(handlers.server, json_response=True, stateless=True)
 
@@ -188,12 +188,12 @@ class _Server(uvicorn.Server):
         # Subscription streams never end by themselves.
         self._handlers.notifier.close()
         await super().shutdown(sockets)
-        self._handlers.hub.stop()
+        self._handlers.runtime.stop()
 
 
 async def serve_http(handlers: Handlers) -> None:
     """Raises SetupError."""
-    http = handlers.hub.settings.http
+    http = handlers.runtime.settings.http
     application = Application(handlers)
     outermost: ASGIApp = application
     if http.allowed_origins:

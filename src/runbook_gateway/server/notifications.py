@@ -15,8 +15,8 @@ from mcp.server.subscriptions import (
 
 from runbook_gateway.catalog.catalog import Catalog, Visibility
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.hub import Hub, Snapshot
 from runbook_gateway.ids import RunbookId, parse_uri
+from runbook_gateway.runtime.runtime import Runtime, Snapshot
 
 
 class Audience:
@@ -30,14 +30,14 @@ class Audience:
 
 
 class Notifier:
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._audiences: dict[Visibility, Audience] = {}
 
     def audience(self, visibility: Visibility) -> Audience:
         if not self._audiences:
             loop = asyncio.get_running_loop()
-            self._hub.listeners.append(lambda old, new: self._announce(loop, old, new))
+            self._runtime.listeners.append(lambda old, new: self._announce(loop, old, new))
         if visibility not in self._audiences:
             self._audiences[visibility] = Audience()
         return self._audiences[visibility]

@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 from pydantic_core import to_json
 from starlette.responses import JSONResponse, Response
 
-from runbook_gateway.gateway.hub import Hub
+from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.server.calls import Call
 from runbook_gateway.server.handlers import Handlers
 
@@ -27,11 +27,11 @@ _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10)
 class _CatalogMetrics(Collector):
     """Anyone may scrape these, so sources go by their position and nothing is named."""
 
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        catalog = self._hub.snapshot.catalog
+        catalog = self._runtime.snapshot.catalog
         yield GaugeMetricFamily("runbook_gateway_invalid_files", "Files that are not served.", len(catalog.invalid))
         up = GaugeMetricFamily("runbook_gateway_source_up", "1 if read and, for a remote, in sync.", labels=["source"])
         age = GaugeMetricFamily("runbook_gateway_sync_age_seconds", "Since a remote's last fetch.", labels=["source"])
@@ -46,7 +46,7 @@ class Operations:
     def __init__(self, handlers: Handlers) -> None:
         self._handlers = handlers
         self._registry = CollectorRegistry()
-        self._registry.register(_CatalogMetrics(handlers.hub))
+        self._registry.register(_CatalogMetrics(handlers.runtime))
         ProcessCollector(registry=self._registry)
         durations = Histogram(
             "runbook_gateway_request_seconds",
@@ -61,7 +61,7 @@ class Operations:
         return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
 
     async def health(self) -> Response:
-        catalog, incidents = self._handlers.hub.snapshot.catalog, self._handlers.incidents
+        catalog, incidents = self._handlers.runtime.snapshot.catalog, self._handlers.incidents
         checks = {"sources": "ok" if all(source.is_healthy for source in catalog.sources) else "degraded"}
         if incidents:
             checks["incident_store"] = "ok" if await incidents.is_reachable() else "unavailable"

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 
 from runbook_gateway.catalog.catalog import Visibility
-from runbook_gateway.gateway.hub import Hub
+from runbook_gateway.runtime.runtime import Runtime
+from runbook_gateway.tools.table import TOOLS
 
 MAX_BYTES = 16 * 1024 * 1024
 _MAX_REQUEST_BYTES = 8192
-_TOOLS = ("read_runbook", "find_runbook_for_alert", "list_runbooks")
 _ENVELOPE = {"jsonrpc", "id", "method", "params"}
 _PARAMETERS = {"name", "arguments", "_meta"}
 
@@ -57,16 +57,15 @@ def is_plain_id(value: Any) -> bool:
 
 
 class ReplyCache:
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._replies: OrderedDict[Key, Reply] = OrderedDict()
         self._size = 0
-        # With vectors, a search's ranking changes within a snapshot, when they become ready.
-        self._tools = _TOOLS if hub.settings.search.semantic else (*_TOOLS, "search_runbooks")
+        self._tools = [name for name, tool in TOOLS.items() if tool.is_cacheable(runtime.settings)]
 
     def key(self, request: dict[str, Any], visibility: Visibility, transport: Hashable) -> Key | None:
         params = request.get("params")
-        if not (self._hub.settings.reply_cache and request.keys() == _ENVELOPE and isinstance(params, dict)):
+        if not (self._runtime.settings.reply_cache and request.keys() == _ENVELOPE and isinstance(params, dict)):
             return None
         if (request["jsonrpc"], request["method"]) != ("2.0", "tools/call") or not is_plain_id(request["id"]):
             return None
@@ -79,7 +78,7 @@ class ReplyCache:
         encoded = to_json(params)
         if len(encoded) > _MAX_REQUEST_BYTES:
             return None
-        return Key(self._hub.snapshot.number, date.today(), visibility, transport, encoded)
+        return Key(self._runtime.snapshot.number, date.today(), visibility, transport, encoded)
 
     def get(self, key: Key) -> Reply | None:
         if reply := self._replies.get(key):

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import mcp_types as types
 
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.listing import cursor_at, from_cursor
-from runbook_gateway.gateway.reading import read_whole
-from runbook_gateway.gateway.tools import call
-from runbook_gateway.gateway.view import View, describe
 from runbook_gateway.ids import fold, parse_uri
 from runbook_gateway.text import one_line, shorten
+from runbook_gateway.tools.list_runbooks import cursor_at, from_cursor
+from runbook_gateway.tools.read_runbook import read_whole
+from runbook_gateway.tools.table import run_tool
+from runbook_gateway.tools.view import CallerView, describe
 
 MARKDOWN = "text/markdown"
 _PAGE = 200
@@ -31,7 +31,7 @@ TEMPLATES = [
 ]
 
 
-def list_page(view: View, cursor: str | None) -> types.ListResourcesResult:
+def list_page(view: CallerView, cursor: str | None) -> types.ListResourcesResult:
     entries = from_cursor(view.catalog.served, cursor)
     resources = [
         types.Resource(
@@ -48,14 +48,14 @@ def list_page(view: View, cursor: str | None) -> types.ListResourcesResult:
     )
 
 
-def read(view: View, uri: str) -> tuple[str, str]:
+def read(view: CallerView, uri: str) -> tuple[str, str]:
     """The citation, and the whole text under a one-line header. A resource has no pages."""
     reading = read_whole(view, **parse_uri(uri))
     header = " | ".join([f"Citation: {reading['citation']}", *(f"Warning: {w}" for w in reading["warnings"])])
     return reading["citation"], f"> {one_line(header)}\n\n{reading['text']}"
 
 
-def completion(view: View, name: str, typed: str, known: dict[str, str]) -> types.Completion:
+def completion(view: CallerView, name: str, typed: str, known: dict[str, str]) -> types.Completion:
     try:
         choices = list(dict.fromkeys(_choices(view, name, known)))
     except Refusal:
@@ -65,7 +65,7 @@ def completion(view: View, name: str, typed: str, known: dict[str, str]) -> type
     return types.Completion(values=values[:_COMPLETIONS], total=len(values), has_more=len(values) > _COMPLETIONS)
 
 
-def _choices(view: View, name: str, known: dict[str, str]) -> Iterable[str]:
+def _choices(view: CallerView, name: str, known: dict[str, str]) -> Iterable[str]:
     service, runbook = known.get("service", ""), known.get("runbook") or None
     if name == "service":
         return view.catalog.served_services
@@ -75,5 +75,7 @@ def _choices(view: View, name: str, known: dict[str, str]) -> Iterable[str]:
     if name == "section":
         return [section.anchor for section in view.served(service, runbook).document.outline.sections]
     if name in ("revision", "from_revision", "to_revision"):
-        return [row["revision"] for row in call(view, "runbook_history", service=service, runbook=runbook)["revisions"]]
+        return [
+            row["revision"] for row in run_tool(view, "runbook_history", service=service, runbook=runbook)["revisions"]
+        ]
     return view.alerts.names if name == "alert" else []

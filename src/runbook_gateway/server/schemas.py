@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from runbook_gateway.gateway.tools import ToolDescription
+from runbook_gateway.tools.tool import ToolDescription
 
 
 def _plain(schema: Any, definitions: dict[str, Any]) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 import httpx2
 import jwt
 
-from runbook_gateway.gateway.access import Caller, grants
 from runbook_gateway.settings import AccessRule, AuthSettings, OidcSettings
+from runbook_gateway.tools.access import Caller, grants
 
 logger = logging.getLogger(__name__)
 # Asymmetric only: with HS256, the provider's public key would pass as a shared secret.

@@ -142,14 +142,14 @@ def _notify_handshake_client(handlers: Handlers) -> None:
 async def serve_stdio(handlers: Handlers) -> None:
     def terminate() -> None:
         # A fetch runs in a session of its own, and would outlive us.
-        handlers.hub.stop()
+        handlers.runtime.stop()
         os._exit(0)
 
     with suppress(NotImplementedError):
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, terminate)
     _notify_handshake_client(handlers)
-    pipes = cast(Any, await _open_pipes(ReplyCache(handlers.hub)))
+    pipes = cast(Any, await _open_pipes(ReplyCache(handlers.runtime)))
     server = handlers.server
     options = server.create_initialization_options(NotificationOptions(resources_changed=True, tools_changed=True))
     async with stdio_server(pipes, pipes) as (incoming, outgoing):

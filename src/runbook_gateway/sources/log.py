@@ -53,7 +53,7 @@ class Files:
 _Change = tuple[str, str, str, str | None]
 
 
-class Log:
+class FolderLog:
     """Starts Git at once, in the background, and reads its output on first use."""
 
     def __init__(
@@ -65,7 +65,7 @@ class Log:
         self._renames = "-M" if has_blobs else "-M100%"
         self._lock, self._widening = threading.Lock(), threading.Lock()
         self._files: Files | None = None
-        self._wide: Log | None = None
+        self._wide: FolderLog | None = None
         self.error: str | None = None
         self._started = time.monotonic()
         walk = ("--full-history", "--parents", "--date-order", "--reverse", "--root", "--diff-merges=first-parent")
@@ -93,7 +93,7 @@ class Log:
                     self.error, self._files = str(error), Files({}, [])
             return self._files
 
-    def widened(self) -> "Log":
+    def widened(self) -> "FolderLog":
         """The log with the places that files were moved in from. Too slow for a first read."""
         with self._widening:
             if self._wide is None:
@@ -102,7 +102,7 @@ class Log:
                     places = [*wide.places, *earlier]
                     # Git tries every place on every path, so past some number the whole repository is quicker.
                     places = places if len(places) <= _MAX_PLACES else [""]
-                    wide = Log(self.repository, self.head, places, self.boundary, self._has_blobs)
+                    wide = FolderLog(self.repository, self.head, places, self.boundary, self._has_blobs)
                 self._wide = wide
             return self._wide
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from runbook_gateway.catalog.catalog import Catalog, Visibility
-from runbook_gateway.catalog.live import Reloader
-from runbook_gateway.catalog.loader import Loader
-from runbook_gateway.gateway.view import View
+from runbook_gateway.loading.loader import Loader
+from runbook_gateway.runtime.watcher import Reloader
 from runbook_gateway.search.searcher import Searcher
 from runbook_gateway.settings import Settings
 from runbook_gateway.sources.git import GitError
+from runbook_gateway.tools.view import CallerView
 
 _RETRY_SECONDS = 60
 _MAX_VIEWS = 256
@@ -26,19 +26,19 @@ class Snapshot:
         self.number = next(_numbers)
         self.catalog = catalog
         self._policy, self._searcher = settings.policy, searcher
-        self._views: dict[Visibility, View] = {}
+        self._views: dict[Visibility, CallerView] = {}
 
-    def view(self, visibility: Visibility = None) -> View:
+    def view(self, visibility: Visibility = None) -> CallerView:
         view = self._views.get(visibility)
         if view is None:
             if len(self._views) >= _MAX_VIEWS:
                 self._views.clear()
             catalog = self.catalog if visibility is None else self.catalog.restricted(visibility)
-            view = self._views[visibility] = View(catalog, self._policy, self._searcher)
+            view = self._views[visibility] = CallerView(catalog, self._policy, self._searcher)
         return view
 
 
-class Hub:
+class Runtime:
     def __init__(self, settings: Settings, with_history: bool = True) -> None:
         """Raises SetupError."""
         self.settings = settings

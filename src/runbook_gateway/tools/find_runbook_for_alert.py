@@ -1,51 +1,66 @@
-"""Getting to a runbook from an alert or a symptom."""
+"""`find_runbook_for_alert`: from an alert to its runbook."""
 
-from runbook_gateway.catalog.alerts import Match
+import json
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+from typing_extensions import TypedDict
+
+from runbook_gateway.catalog.alerts import Match, MatchedBy
 from runbook_gateway.documents.alert_rules import AlertRule
 from runbook_gateway.documents.masking import MASK
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.arguments import AlertArguments, SearchArguments
-from runbook_gateway.gateway.reading import reading_of
-from runbook_gateway.gateway.results import AlertMatch, AlertResult, Rule, SearchHit, SearchResult
-from runbook_gateway.gateway.view import MASKED, View, point_at
 from runbook_gateway.ids import fold
-from runbook_gateway.text import counted, shorten, some
+from runbook_gateway.text import counted, shorten
+from runbook_gateway.tools.arguments import Arguments, text_field
+from runbook_gateway.tools.reading import Reading, reading_of
+from runbook_gateway.tools.results import Pointer
+from runbook_gateway.tools.tool import Cost, Tool, always, costing
+from runbook_gateway.tools.view import CallerView, point_at
 
 _MATCHES_LISTED = 25
+_Label = Annotated[str, Field(max_length=4000)]
 
 
-def search_runbooks(view: View, arguments: SearchArguments) -> SearchResult:
-    if arguments.service:
-        view.require_service(arguments.service)
-    hits, is_hybrid = view.searcher.search(view.catalog, arguments.query, arguments.service, arguments.limit)
-    results: list[SearchHit] = [
-        {**point_at(hit.entry, hit.section), "snippet": hit.snippet, "match": "strong" if hit.is_strong else "weak"}
-        for hit in hits
-    ]
-    warnings = view.partial_warnings()
-    if not hits:
-        warnings.append("No runbook matches. Say that there is no runbook for this; do not fill in from memory.")
-    elif not any(hit.is_strong for hit in hits):
-        warnings.append(
-            "No runbook fits well: these weak hits only share some words with the query. "
-            "Unless one really describes this problem, say that there is no runbook."
-        )
-    for hit in hits:
-        if (status := hit.entry.document.meta.status) != "active":
-            warnings.append(f"{hit.entry.id} is marked {status}.")
-    if any(MASK in hit.snippet for hit in hits):
-        warnings.append(MASKED)
-    if invalid := [str(e.id) for e in view.catalog.invalid if arguments.service in (None, e.id.service)]:
-        warnings.append(f"Not searched, because invalid: {some(invalid, 5)}.")
-    return {
-        "warnings": warnings,
-        "results": results,
-        "mode": "hybrid" if is_hybrid else "keyword",
-        "partial": bool(view.catalog.outages),
-    }
+def _label_object(value: Any) -> Any:
+    # Some bridges send an object as a string of JSON.
+    try:
+        value = json.loads(value) if isinstance(value, str) and len(value) < 65_536 else value
+    except (ValueError, RecursionError):
+        raise ValueError("must be an object of label names and values") from None
+    if isinstance(value, dict):
+        return {name: json.dumps(item) if isinstance(item, int | float) else item for name, item in value.items()}
+    return value
 
 
-def find_runbook_for_alert(view: View, arguments: AlertArguments) -> AlertResult:
+class AlertArguments(Arguments):
+    alert: Annotated[str, text_field("The alert's name (labels.alertname).")]
+    runbook_url: Annotated[str | None, text_field("The alert's runbook_url annotation, if any.", 4000)] = None
+    labels: Annotated[
+        dict[str, _Label], Field(max_length=200, description="The alert's labels."), BeforeValidator(_label_object)
+    ] = Field(default_factory=dict)
+
+
+class AlertMatch(Pointer):
+    matched_by: MatchedBy
+
+
+class ShownAlertRule(TypedDict):
+    alert: str
+    expression: str
+    pending_for: str | None
+    labels: dict[str, str]
+    annotations: dict[str, str]
+
+
+class AlertResult(TypedDict):
+    matches: list[AlertMatch]
+    warnings: list[str]
+    rule: ShownAlertRule | None
+    reading: Reading | None
+
+
+def find_runbook_for_alert(view: CallerView, arguments: AlertArguments) -> AlertResult:
     alert, labels = arguments.alert.strip(), arguments.labels
     rules = view.alerts.rules(alert, labels)
     if not view.sees_all:
@@ -92,7 +107,7 @@ def _described(match: Match, warnings: list[str]) -> AlertMatch:
     return {**point_at(match.entry, match.section), "matched_by": match.matched_by}
 
 
-def _rule(rule: AlertRule) -> Rule:
+def _rule(rule: AlertRule) -> ShownAlertRule:
     return {
         "alert": rule.name,
         "expression": shorten(rule.expression, 4000),
@@ -102,7 +117,7 @@ def _rule(rule: AlertRule) -> Rule:
     }
 
 
-def _no_match(view: View, alert: str, rules: list[AlertRule]) -> Refusal:
+def _no_match(view: CallerView, alert: str, rules: list[AlertRule]) -> Refusal:
     view.catalog.refuse_if_unreachable(view.catalog.outages)
     message = (
         "There is no runbook for this alert. Try search_runbooks with its description; "
@@ -113,3 +128,19 @@ def _no_match(view: View, alert: str, rules: list[AlertRule]) -> Refusal:
     if fold(alert) not in view.catalog.rules and any(file.problem for file in view.catalog.rule_files):
         message += " Some alert rule files could not be read, so its rule may be among them."
     return Refusal("no_runbook_for_alert", message, rule=_rule(rules[0]) if rules else None)
+
+
+TOOL = Tool(
+    name="find_runbook_for_alert",
+    title="Find an alert's runbook",
+    description=(
+        "Look up the runbook for a firing alert, exactly and never by guesswork. With one match, its text comes "
+        "in `reading`. Pass the alert's runbook_url and labels when you have them."
+    ),
+    arguments=AlertArguments,
+    result=AlertResult,
+    run=find_runbook_for_alert,
+    cost=costing(Cost.WORKER),
+    is_cacheable=always,
+    citation=lambda result: result["reading"] and result["reading"]["citation"],
+)

@@ -1,19 +1,51 @@
 """`list_runbooks`: what is served, and what exists but is not."""
 
 from bisect import bisect_left
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
+from typing_extensions import TypedDict
+
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.front_matter import Status
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.arguments import ListArguments
-from runbook_gateway.gateway.results import Listing, Unavailable
-from runbook_gateway.gateway.view import View, describe
 from runbook_gateway.ids import fold
+from runbook_gateway.tools.arguments import Arguments, text_field
+from runbook_gateway.tools.results import Described
+from runbook_gateway.tools.tool import Cost, Tool, always, costing
+from runbook_gateway.tools.view import CallerView, describe
 
 # VS Code moves a result of over 8 KB out of the conversation, into a file.
 _PAGE_BYTES = 6500
 _CURSOR_MARK = "from:"
+
+
+class ListArguments(Arguments):
+    service: Annotated[str | None, text_field("Only this service.")] = None
+    tag: Annotated[str | None, text_field("Only runbooks with this tag.")] = None
+    owner: Annotated[str | None, text_field("Only runbooks with this owner.")] = None
+    cursor: Annotated[str | None, text_field("The next_cursor of the previous page.", 8000)] = None
+
+
+class Listed(Described):
+    revision: str
+    status: Status
+
+
+class Unavailable(TypedDict):
+    service: str | None
+    runbook: str | None
+    path: str | None
+    error: str
+    message: str
+
+
+class Listing(TypedDict):
+    runbooks: list[Listed]
+    unavailable: list[Unavailable]
+    partial: bool
+    warnings: list[str]
+    next_cursor: str | None
 
 
 def cursor_at(entry: Entry) -> str:
@@ -30,7 +62,7 @@ def from_cursor(ordered: list[Entry], cursor: str | None) -> list[Entry]:
     return ordered[bisect_left(ordered, place, key=lambda entry: entry.place) :]
 
 
-def list_runbooks(view: View, arguments: ListArguments) -> Listing:
+def list_runbooks(view: CallerView, arguments: ListArguments) -> Listing:
     catalog = view.catalog
     entries = catalog.listed
     if arguments.service:
@@ -80,3 +112,17 @@ def _unavailable(entry: Entry | None, error: str, message: str) -> Unavailable:
         "error": error,
         "message": message,
     }
+
+
+TOOL = Tool(
+    name="list_runbooks",
+    title="List runbooks",
+    description=(
+        "List the runbooks that can be read, and under `unavailable` those that are invalid, retired or unreachable."
+    ),
+    arguments=ListArguments,
+    result=Listing,
+    run=list_runbooks,
+    cost=costing(Cost.WORKER),
+    is_cacheable=always,
+)

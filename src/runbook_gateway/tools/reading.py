@@ -1,74 +1,72 @@
-"""`read_runbook`: one page of one revision, with all that an assistant needs to cite it."""
+"""A reading: one page of one revision, with all that an assistant needs to cite it."""
 
-import re
 from bisect import bisect_left
 from datetime import date
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from runbook_gateway.catalog.history import Revision
-from runbook_gateway.catalog.state import Entry
+from runbook_gateway.catalog.state import Entry, Sync
 from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.front_matter import Status
 from runbook_gateway.documents.outline import Section, slug
-from runbook_gateway.documents.paging import PAGE_CHARS, pages
+from runbook_gateway.documents.paging import pages
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.arguments import ReadArguments
-from runbook_gateway.gateway.results import Freshness, LinkTarget, Provenance, Reading, SectionName
-from runbook_gateway.gateway.revisions import select
-from runbook_gateway.gateway.view import MASKED, TITLE_CHARS, View
-from runbook_gateway.ids import Citation, RunbookId, is_markdown
+from runbook_gateway.ids import Citation, is_markdown
 from runbook_gateway.sources.trees import relative_to
 from runbook_gateway.text import nearest, shorten, some
+from runbook_gateway.tools.results import Named
+from runbook_gateway.tools.view import MASKED, TITLE_CHARS, CallerView
 
 _SECTIONS_LISTED = 100
 _LINKS_LISTED = 50
-# The revision's digest, the section's number (0 for the whole body), and the page.
-_CURSOR = re.compile(r"([0-9a-f]{12})\.([0-9]{1,7})\.([1-9][0-9]{0,3})")
 UNCOMMITTED = "This is an uncommitted edit: nobody has reviewed it, and its citation may not resolve later."
 
 
-def is_quick(view: View, arguments: ReadArguments) -> bool:
-    """Whether this read needs no Git, no long parse and no search for suggestions."""
-    entry = view.catalog.named(RunbookId(arguments.service, arguments.runbook))
-    if entry is None or arguments.revision or arguments.cursor:
-        return False
-    log = entry.source.log
-    return (log is None or log.is_read) and len(entry.document.body) <= PAGE_CHARS
+class SectionName(TypedDict):
+    anchor: str
+    title: str
 
 
-def read_whole(view: View, **given: str | None) -> Reading:
-    """Without pages, for a person or a resource."""
-    with view.using_git():
-        return read_runbook(view, ReadArguments.parse(given), page=None)
+class LinkTarget(TypedDict):
+    href: str
+    service: str | None
+    runbook: str | None
+    section: str | None
+    url: str | None
 
 
-def read_runbook(view: View, arguments: ReadArguments, page: int | None = 0) -> Reading:
-    entry = view.served(arguments.service, arguments.runbook)
-    revision = select(view, entry, arguments.revision) if arguments.revision else None
-    if arguments.cursor:
-        return _continued(view, entry, revision, arguments)
-    document = view.document(entry, revision)
-    return reading_of(view, entry, revision, find_section(document, arguments.section), page)
+class Provenance(TypedDict):
+    source: str
+    path: str
+    commit: str | None
+    author: str | None
+    updated_at: str | None
+    uncommitted: bool | None
+    url: str | None
 
 
-def _continued(view: View, entry: Entry, revision: Revision | None, arguments: ReadArguments) -> Reading:
-    refusal = Refusal(
-        "invalid_arguments", "That cursor is not from this text, or the runbook has changed. Start without one."
-    )
-    cursor = _CURSOR.fullmatch(arguments.cursor or "")
-    if not cursor or (revision and revision.summary.digest != cursor[1]):
-        raise refusal
-    if not revision and cursor[1] != entry.document.digest:
-        # The runbook changed between pages. Finish the revision that was begun.
-        try:
-            revision = select(view, entry, cursor[1])
-        except Refusal:
-            raise refusal from None
-    document = view.document(entry, revision)
-    choices, number, page = (None, *document.outline.sections), int(cursor[2]), int(cursor[3])
-    if number >= len(choices) or page >= len(pages(document, choices[number])):
-        raise refusal
-    if arguments.section and find_section(document, arguments.section) is not choices[number]:
-        raise refusal
-    return reading_of(view, entry, revision, choices[number], page)
+class Freshness(TypedDict):
+    review: Literal["current", "overdue", "unknown"]
+    review_due: str | None
+    source: Sync
+    synced_at: str | None
+
+
+class Reading(Named):
+    title: str
+    status: Status
+    owner: str | None
+    revision: str
+    citation: str
+    warnings: list[str]
+    text: str
+    sections: list[SectionName]
+    links: list[LinkTarget]
+    provenance: Provenance
+    freshness: Freshness
+    next_cursor: str | None
 
 
 def find_section(document: Document, anchor: str | None) -> Section | None:
@@ -85,7 +83,7 @@ def find_section(document: Document, anchor: str | None) -> Section | None:
 
 
 def reading_of(
-    view: View, entry: Entry, revision: Revision | None, section: Section | None, page: int | None = 0
+    view: CallerView, entry: Entry, revision: Revision | None, section: Section | None, page: int | None = 0
 ) -> Reading:
     """The current text, unless `revision` names another. With no `page`, all of it."""
     document = view.document(entry, revision)
@@ -130,7 +128,7 @@ def reading_of(
     }
 
 
-def standing_warnings(view: View, entry: Entry, document: Document) -> list[str]:
+def standing_warnings(view: CallerView, entry: Entry, document: Document) -> list[str]:
     """What anyone about to follow this text should know."""
     warnings = []
     status = entry.document.meta.status
@@ -152,7 +150,7 @@ def standing_warnings(view: View, entry: Entry, document: Document) -> list[str]
     return warnings + [problem.at(entry.path) for problem in problems[:5]]
 
 
-def _freshness(view: View, entry: Entry, document: Document) -> Freshness:
+def _freshness(view: CallerView, entry: Entry, document: Document) -> Freshness:
     due = document.header.review_due(view.policy.review_every)
     return {
         "review": "unknown" if due is None else "overdue" if due < date.today() else "current",
@@ -191,7 +189,12 @@ def _sections(document: Document, start: int, warnings: list[str]) -> list[Secti
 
 
 def _links(
-    view: View, entry: Entry, revision: Revision | None, document: Document, span: tuple[int, int], warnings: list[str]
+    view: CallerView,
+    entry: Entry,
+    revision: Revision | None,
+    document: Document,
+    span: tuple[int, int],
+    warnings: list[str],
 ) -> list[LinkTarget]:
     found: dict[str, LinkTarget] = {}
     old = revision.version if revision and document is not entry.document else None
@@ -215,7 +218,7 @@ def _links(
     return list(found.values())
 
 
-def _is_plain_file(view: View, path: str) -> bool:
+def _is_plain_file(view: CallerView, path: str) -> bool:
     """A script, an image or an outside document. A missing runbook and a hidden one both get no URL."""
     in_source = any(s.checkout and relative_to(s.folder, path) is not None for s in view.catalog.sources)
     return not (in_source and is_markdown(path))

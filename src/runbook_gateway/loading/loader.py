@@ -3,9 +3,9 @@
 import os
 
 from runbook_gateway.catalog.catalog import Catalog, compile_catalog
-from runbook_gateway.catalog.reader import SourceReader
-from runbook_gateway.catalog.rule_reader import RuleReader, fixed_part
 from runbook_gateway.errors import SetupError
+from runbook_gateway.loading.alert_rule_files import RuleReader, fixed_part
+from runbook_gateway.loading.reader import SourceReader
 from runbook_gateway.settings import Settings
 
 

@@ -11,18 +11,18 @@ from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.outline import Section
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.results import Described, Pointer
 from runbook_gateway.ids import Citation
 from runbook_gateway.search.searcher import Searcher
 from runbook_gateway.settings import Policy
 from runbook_gateway.sources.git import GitError
 from runbook_gateway.text import shorten
+from runbook_gateway.tools.results import Described, Pointer
 
 MASKED = "A credential in this runbook is masked as REDACTED_CREDENTIAL. Ask its owner for the real value."
 TITLE_CHARS = 200
 
 
-class View:
+class CallerView:
     def __init__(self, catalog: Catalog, policy: Policy, searcher: Searcher) -> None:
         # Hidden services are not in this catalog at all, so no code below can leak one.
         self.catalog = catalog

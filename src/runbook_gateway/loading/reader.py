@@ -7,14 +7,14 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from runbook_gateway.catalog.state import Checkout, SourceFile, SourceState
-from runbook_gateway.catalog.working_tree import CommitStatus, git_settings_stamp, without_ignored
 from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
 from runbook_gateway.ids import id_for, is_index, is_markdown, nfc, without_extension
+from runbook_gateway.loading.working_tree import CommitStatus, git_settings_stamp, without_ignored
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.forge import Forge
 from runbook_gateway.sources.git import GitError, Repository, shallow_boundary
-from runbook_gateway.sources.log import Log
-from runbook_gateway.sources.remote import Mirror
+from runbook_gateway.sources.log import FolderLog
+from runbook_gateway.sources.mirror import Mirror
 from runbook_gateway.sources.trees import CommitTree, DiskTree, File, Tree, relative_to
 from runbook_gateway.text import path_matches
 
@@ -146,7 +146,7 @@ class SourceReader:
         wanted = repository, head, [folder], boundary, False
         if not log or (log.repository, log.head, log.places, log.boundary, log.is_due_a_retry) != wanted:
             has_blobs = not any(key.endswith(".promisor") for key in remotes)
-            log = Log(repository, head, [folder], boundary, has_blobs) if head and self._with_history else None
+            log = FolderLog(repository, head, [folder], boundary, has_blobs) if head and self._with_history else None
         names = sorted((key for key in remotes if key.endswith(".url")), key=lambda key: key != "remote.origin.url")
         urls = [self.settings.web_url, *(remotes[name] for name in names)]
         forges = (Forge.from_remote(url, self.settings.forge) for url in urls if url)

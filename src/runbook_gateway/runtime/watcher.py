@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.loader import Loader
-from runbook_gateway.catalog.rule_reader import fixed_part
+from runbook_gateway.loading.alert_rule_files import fixed_part
+from runbook_gateway.loading.loader import Loader
 from runbook_gateway.settings import SourceSettings
-from runbook_gateway.sources.remote import Mirror
+from runbook_gateway.sources.mirror import Mirror
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 1.0

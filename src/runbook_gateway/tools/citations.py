@@ -5,31 +5,21 @@ from itertools import takewhile
 
 from runbook_gateway.catalog.history import Past, Revision, unavailable
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.paging import pages
-from runbook_gateway.documents.quotes import contains_quote
 from runbook_gateway.errors import Refusal
-from runbook_gateway.gateway.arguments import VerifyArguments
-from runbook_gateway.gateway.reading import find_section, reading_of, standing_warnings
-from runbook_gateway.gateway.results import Reading, Verification
-from runbook_gateway.gateway.revisions import why_incomplete
-from runbook_gateway.gateway.view import View
 from runbook_gateway.ids import Citation
-
-_MESSAGES = {
-    "current": "The cited text is current.",
-    "section_unchanged": "The cited section is unchanged; other parts of the runbook have changed.",
-    "superseded": "The cited text has been superseded. Read {current} before acting on it.",
-}
+from runbook_gateway.tools.reading import Reading, find_section, reading_of
+from runbook_gateway.tools.revisions import why_incomplete
+from runbook_gateway.tools.view import CallerView
 
 
 @dataclass(frozen=True)
-class _Withdrawn:
+class Withdrawn:
     fate: str
     commit: str | None
     replacement: Entry | None
 
 
-def _locate(view: View, citation: Citation) -> tuple[Entry, Revision | None] | _Withdrawn:
+def locate(view: CallerView, citation: Citation) -> tuple[Entry, Revision | None] | Withdrawn:
     """The served entry that the citation belongs to, with its revision unless that is the current one."""
     catalog = view.catalog
     holder = catalog.get(citation.id)
@@ -57,14 +47,14 @@ def _locate(view: View, citation: Citation) -> tuple[Entry, Revision | None] | _
         hidden = list(takewhile(lambda newer: not view.can_see(newer), past.revisions))
         commit = (hidden[-1].commit and hidden[-1].commit.id) if hidden else past.deleted_by
         takes_its_place = holder and holder.id.key != citation.id.key and holder.is_served
-        return _Withdrawn("deleted", commit, holder if takes_its_place else None)
+        return Withdrawn("deleted", commit, holder if takes_its_place else None)
     if entry.is_retired:
         retiring = list(takewhile(lambda newer: newer.summary.is_retired, past.revisions))[-1].commit
-        return _Withdrawn("retired", retiring and retiring.id, catalog.replacement(entry))
+        return Withdrawn("retired", retiring and retiring.id, catalog.replacement(entry))
     return catalog.require_served(entry), revision
 
 
-def _not_found(view: View, citation: Citation, holder: Entry | None, pasts: list[Past]) -> Refusal:
+def _not_found(view: CallerView, citation: Citation, holder: Entry | None, pasts: list[Past]) -> Refusal:
     catalog = view.catalog
     if holder and not all(past.complete for past in pasts):
         return unavailable(why_incomplete(holder))
@@ -85,61 +75,16 @@ def _not_found(view: View, citation: Citation, holder: Entry | None, pasts: list
     )
 
 
-def _explain(withdrawn: _Withdrawn) -> str:
+def explain(withdrawn: Withdrawn) -> str:
     where = f" in commit {withdrawn.commit}" if withdrawn.commit else ""
     advice = f" Use {withdrawn.replacement.id} instead." if withdrawn.replacement else ""
     return f"The cited runbook was {withdrawn.fate}{where}, and must not be followed.{advice}"
 
 
-def read_citation(view: View, citation: Citation) -> Reading:
-    located = _locate(view, citation)
-    if isinstance(located, _Withdrawn):
-        raise Refusal("runbook_retired", _explain(located))
+def read_citation(view: CallerView, citation: Citation) -> Reading:
+    located = locate(view, citation)
+    if isinstance(located, Withdrawn):
+        raise Refusal("runbook_retired", explain(located))
     entry, revision = located
     document = view.document(entry, revision)
     return reading_of(view, entry, revision, find_section(document, citation.section), page=None)
-
-
-def verify_citation(view: View, arguments: VerifyArguments) -> Verification:
-    from runbook_gateway.documents.comparison import says_the_same  # kept off the path to a first read
-
-    citation = Citation.parse(arguments.citation)
-    located = _locate(view, citation)
-    result: Verification = {
-        "citation": str(citation),
-        "status": "withdrawn",
-        "message": "",
-        "quote_found": None,
-        "current_citation": None,
-        "commit": None,
-        "replaced_by": None,
-        "warnings": [],
-        "text": None,
-    }
-    if isinstance(located, _Withdrawn):
-        replaced_by = str(located.replacement.id) if located.replacement else None
-        result.update({"message": _explain(located), "commit": located.commit, "replaced_by": replaced_by})
-        return result
-
-    entry, revision = located
-    current = entry.document
-    cited = view.document(entry, revision)
-    section = find_section(cited, citation.section)
-    anchor = section and section.anchor
-    # Adding front matter usually adds a blank line too.
-    if cited.body.strip("\n") == current.body.strip("\n"):
-        result["status"] = "current"
-    else:
-        result["status"] = "section_unchanged" if anchor and says_the_same(cited, current, anchor) else "superseded"
-    still_there = anchor if anchor in current.outline.anchors else None
-    result["current_citation"] = str(Citation(entry.id, current.digest, still_there))
-    result["message"] = _MESSAGES[result["status"]].format(current=result["current_citation"])
-    if arguments.quote:
-        result["quote_found"] = contains_quote(cited.text(section), arguments.quote)
-        result["message"] += "" if result["quote_found"] else " The quoted words are not in the cited text."
-    (start, end), *more = pages(cited, section)
-    result["text"] = cited.body[start:end]
-    result["warnings"] = standing_warnings(view, entry, cited)
-    if more:
-        result["warnings"].append("`text` is only the first page. Read this revision for the rest.")
-    return result

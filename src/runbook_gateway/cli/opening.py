@@ -1,0 +1,19 @@
+"""Loading the runbooks for one command."""
+
+import re
+
+from runbook_gateway.runtime.runtime import Runtime
+from runbook_gateway.settings import Settings
+from runbook_gateway.tools.view import CallerView
+
+# A command has no background to fetch in, so it waits this long and then uses what it has.
+_FETCH_SECONDS = 3
+
+
+def open_view(settings: Settings, about: str | None = None, with_history: bool = True) -> CallerView:
+    """Fetches remote sources first, unless `about` is an ID in a local folder."""
+    runtime = Runtime(settings, with_history)
+    members = runtime.snapshot.catalog.services.get(re.split("[/@#]", about or "")[0], {})
+    if all(entry.source.settings.git for entry in members.values()):
+        runtime.fetch(_FETCH_SECONDS)
+    return runtime.snapshot.view()

@@ -1,0 +1,1 @@
+"""From settings to a catalog: reading each source, and again only what has changed."""

@@ -1,0 +1,108 @@
+"""`diff_runbook`: what changed between two revisions."""
+
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+from typing_extensions import TypedDict
+
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.ids import written_id
+from runbook_gateway.text import shorten
+from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Runbook, Service, text_field
+from runbook_gateway.tools.results import Named
+from runbook_gateway.tools.revisions import select
+from runbook_gateway.tools.tool import Cost, Tool, costing
+from runbook_gateway.tools.view import MASKED, CallerView
+
+DIFF_CHARS = 12_000
+_CHANGES_SHOWN = 50
+
+
+class DiffArguments(Arguments):
+    service: Service
+    runbook: Runbook = None
+    from_revision: Annotated[str, text_field(REVISION_HELP)]
+    to_revision: Annotated[str | None, text_field("By default, the current revision.")] = None
+
+
+class SectionChanged(TypedDict):
+    anchor: str
+    change: Literal["added", "removed", "modified", "moved"]
+
+
+class DiffResult(Named):
+    from_citation: str
+    to_citation: str
+    warnings: list[str]
+    metadata: dict[str, dict[str, Any]]
+    sections: list[SectionChanged]
+    commands: dict[str, list[str]]
+    diff: str
+
+
+def diff_runbook(view: CallerView, arguments: DiffArguments) -> DiffResult:
+    from runbook_gateway.documents.comparison import compare  # kept off the path to a first read
+    from runbook_gateway.documents.differences import unified
+
+    entry = view.served(arguments.service, arguments.runbook)
+    before = select(view, entry, arguments.from_revision)
+    after = select(view, entry, arguments.to_revision or entry.document.digest)
+    old, new = view.document(entry, before), view.document(entry, after)
+    comparison = compare(old, new)
+
+    hunks = list(unified(old.body, new.body, old.first_line, new.first_line))
+    diff = "\n".join([f"--- {before.citation}", f"+++ {after.citation}", *hunks, ""]) if hunks else ""
+    warnings = [MASKED] if old.is_masked or new.is_masked else []
+    if len(diff) > DIFF_CHARS:
+        diff = diff[: diff.rfind("\n", 0, DIFF_CHARS) + 1]
+        warnings.append("The unified diff is cut short. Read the changed sections at each revision.")
+    commands = {kind: [shorten(c, 500) for c in found[:_CHANGES_SHOWN]] for kind, found in comparison.commands.items()}
+    if commands != comparison.commands or len(comparison.sections) > _CHANGES_SHOWN:
+        warnings.append(f"Only {_CHANGES_SHOWN} sections and commands of each kind are listed, long ones cut short.")
+    return {
+        "service": entry.id.service,
+        "runbook": entry.id.runbook,
+        "from_citation": str(before.citation),
+        "to_citation": str(after.citation),
+        "warnings": warnings,
+        "metadata": _visible_metadata(view, entry, comparison.metadata),
+        "sections": [{"anchor": s.anchor, "change": s.change} for s in comparison.sections[:_CHANGES_SHOWN]],
+        "commands": commands,
+        "diff": diff,
+    }
+
+
+def _visible_metadata(view: CallerView, entry: Entry, changes: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Without the aliases and replacements that name a hidden service."""
+
+    def is_visible(written: str) -> bool:
+        return view.catalog.can_see(written_id(written, entry.source.settings.prefix).service)
+
+    def shown(key: str, value: Any) -> Any:
+        if key == "aliases" and value:
+            return list(filter(is_visible, value)) or None
+        if key == "replaced_by" and value:
+            return value if is_visible(value) else None
+        return shorten(str(value), 500) if len(str(value)) > 500 else value
+
+    filtered = {key: {side: shown(key, value) for side, value in change.items()} for key, change in changes.items()}
+    kept = (
+        item
+        for item in filtered.items()
+        if item[0] not in ("aliases", "replaced_by") or item[1]["from"] != item[1]["to"]
+    )
+    return dict(islice(kept, _CHANGES_SHOWN))
+
+
+TOOL = Tool(
+    name="diff_runbook",
+    title="Compare two revisions",
+    description=(
+        "Show what changed between two revisions of a runbook: metadata, sections, commands and a unified diff."
+    ),
+    arguments=DiffArguments,
+    result=DiffResult,
+    run=diff_runbook,
+    cost=costing(Cost.GIT),
+    citation=lambda result: result["to_citation"],
+)
