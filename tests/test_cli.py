@@ -181,3 +181,9 @@ def test_a_bad_variable_is_an_error(folder, monkeypatch, name, value):
     monkeypatch.setenv("RUNBOOK_GATEWAY_" + name, value)
     with pytest.raises(SetupError):
         load_settings(folder.config)
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    result = run_cli("serach", "disk")
+    assert result.exit_code == 2
+    assert "Did you mean 'search'?" in result.stderr

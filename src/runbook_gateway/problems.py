@@ -1,4 +1,4 @@
-"""What can be wrong with a runbook. docs/rules.md explains each rule."""
+"""What can be wrong with a runbook. docs/rules.md explains each kind of problem."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -52,7 +52,8 @@ SEVERITIES: dict[str, Severity] = {
 class Problem:
     """Something wrong in one file. The message gives the cause and the fix."""
 
-    rule: str
+    # Its name in docs/rules.md, which users know as a rule of `check`.
+    kind: str
     line: int | None
     message: str
 

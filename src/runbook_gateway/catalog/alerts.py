@@ -46,7 +46,7 @@ class AlertRouter:
         served = self._catalog.served
         names = {alert for entry in served for alert in entry.document.meta.alerts}
         names |= {entry.file_name for entry in served if not entry.file_name.islower() and not is_index(entry.path)}
-        for rules in self._catalog.rules.values():
+        for rules in self._catalog.alert_rules.values():
             targets = (self.target(rule, {}) for rule in rules)
             if any(target and target.entry and target.entry.is_served for target in targets):
                 names.add(rules[0].name)
@@ -59,7 +59,7 @@ class AlertRouter:
             shared = [labels[key] == value for key, value in rule.labels.items() if key in labels and "{{" not in value]
             return shared.count(False), -shared.count(True)
 
-        rules = self._catalog.rules.get(fold(alert), [])
+        rules = self._catalog.alert_rules.get(fold(alert), [])
         best = min(map(misfit, rules), default=None)
         return [rule for rule in rules if misfit(rule) == best]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.documents.alert_rules import AlertRule, RuleFile
+from runbook_gateway.documents.alert_rules import AlertRule, AlertRuleFile
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import IdKey, RunbookId, fold, nfc, written_id
 from runbook_gateway.problems import Problem
@@ -22,12 +22,12 @@ class Catalog:
     def __init__(
         self,
         sources: tuple[SourceState, ...],
-        rule_files: tuple[RuleFile, ...],
+        alert_rule_files: tuple[AlertRuleFile, ...],
         entries: Sequence[Entry],
         rejected: Sequence[Entry],
         visibility: Visibility = None,
     ) -> None:
-        self.sources, self.rule_files, self.visibility = sources, rule_files, visibility
+        self.sources, self.alert_rule_files, self.visibility = sources, alert_rule_files, visibility
         self.entries = entries
         # Files for a service that their source may not supply. They affect no other file.
         self.rejected = rejected
@@ -41,7 +41,7 @@ class Catalog:
         names = {entry.id.service for entry in (*self.entries, *self.rejected)}
         visible = {name for name in names if name_matches(name, visibility)}
         entries, rejected = ([e for e in group if e.id.service in visible] for group in (self.entries, self.rejected))
-        return Catalog(self.sources, self.rule_files, entries, rejected, visibility)
+        return Catalog(self.sources, self.alert_rule_files, entries, rejected, visibility)
 
     def can_see(self, service: str) -> bool:
         return self.visibility is None or name_matches(service, self.visibility)
@@ -67,10 +67,10 @@ class Catalog:
         return [source for source in self.sources if source.outage]
 
     @cached_property
-    def rules(self) -> dict[str, list[AlertRule]]:
+    def alert_rules(self) -> dict[str, list[AlertRule]]:
         """Alert rules by their folded name."""
         found = defaultdict(list)
-        for file in self.rule_files:
+        for file in self.alert_rule_files:
             for rule in file.rules:
                 found[fold(rule.name)].append(rule)
         return dict(found)
@@ -186,7 +186,7 @@ def aliases_of(entry: Entry) -> list[RunbookId]:
     return [written_id(alias, prefix) for alias in entry.document.meta.aliases if not alias.startswith("/")]
 
 
-def compile_catalog(sources: tuple[SourceState, ...], rule_files: tuple[RuleFile, ...]) -> Catalog:
+def compile_catalog(sources: tuple[SourceState, ...], alert_rule_files: tuple[AlertRuleFile, ...]) -> Catalog:
     owners: dict[str, SourceState] = {}
     entries: list[Entry] = []
     rejected: list[Entry] = []
@@ -203,13 +203,13 @@ def compile_catalog(sources: tuple[SourceState, ...], rule_files: tuple[RuleFile
             entries += rivals if len(rivals) == 1 else (_duplicate(entry, rivals) for entry in rivals)
         owners = dict.fromkeys({service for service, _ in claims} | source.reserved, source) | owners
     entries.sort(key=lambda entry: entry.place)
-    return Catalog(sources, rule_files, entries, rejected)
+    return Catalog(sources, alert_rule_files, entries, rejected)
 
 
 def _unclaimable(entry: Entry, allowed: bool, owners: dict[str, SourceState]) -> Problem | None:
-    service, rule = entry.id.service, "service-not-allowed"
+    service, kind = entry.id.service, "service-not-allowed"
     if not entry.id.is_usable:
-        rule = "bad-id"
+        kind = "bad-id"
         message = (
             f"{str(entry.id)[:80]!r} cannot be an ID. Use a UTF-8 file name of ordinary length, "
             "and a `service` with no slash, leading dot or control character."
@@ -220,7 +220,7 @@ def _unclaimable(entry: Entry, allowed: bool, owners: dict[str, SourceState]) ->
         message = f"The service {service!r} belongs to an earlier source. Rename it, or give this source a `prefix`."
     else:
         return None
-    return Problem(rule, entry.document.header.lines.get("service"), message)
+    return Problem(kind, entry.document.header.lines.get("service"), message)
 
 
 def _duplicate(entry: Entry, rivals: list[Entry]) -> Entry:

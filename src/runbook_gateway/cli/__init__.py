@@ -42,6 +42,14 @@ class _Commands(click.Group):
         )
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # Click suggests from the commands that are registered, and ours are not until they are run.
+        if args[0] not in _MODULES:
+            self.commands = {name: click.Command(name) for name in _MODULES}
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         from runbook_gateway.cli.output import reporting_failures
 

@@ -30,7 +30,7 @@ def alert_command(
     if not all("=" in label for label in labels):
         raise click.UsageError("Write each --label as NAME=VALUE.")
     view = open_view(with_alert_rules(settings, alerts))
-    warn(file.problem.at(file.path) for file in view.catalog.rule_files if file.problem)
+    warn(file.problem.at(file.path) for file in view.catalog.alert_rule_files if file.problem)
     given = dict(label.split("=", 1) for label in labels)
     result = run_tool(view, "find_runbook_for_alert", alert=name, runbook_url=runbook_url, labels=given)
     if result["reading"] and result["reading"]["next_cursor"]:

@@ -37,17 +37,17 @@ class AlertRule:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class RuleFile:
+class AlertRuleFile:
     path: str
     rules: tuple[AlertRule, ...] = ()
     problem: Problem | None = None
 
 
-def skipped(path: str, line: int | None, cause: str) -> RuleFile:
-    return RuleFile(path, problem=Problem("rule-file-skipped", line, f"These alert rules are skipped: {cause}"))
+def skipped(path: str, line: int | None, cause: str) -> AlertRuleFile:
+    return AlertRuleFile(path, problem=Problem("rule-file-skipped", line, f"These alert rules are skipped: {cause}"))
 
 
-def parse_rule_file(path: str, data: bytes) -> RuleFile:
+def parse_rule_file(path: str, data: bytes) -> AlertRuleFile:
     if len(data) > MAX_BYTES:
         return skipped(path, None, "the file is over 32 MiB. Split it up.")
     try:
@@ -56,7 +56,7 @@ def parse_rule_file(path: str, data: bytes) -> RuleFile:
         return skipped(path, None, "the file is not UTF-8. Save it as UTF-8.")
     except plain_yaml.YamlError as error:
         return skipped(path, error.line, f"the file is not plain YAML ({error}). If it is a template, render it.")
-    return RuleFile(path, tuple(rule for document in documents for rule in _rules_in(document, path)))
+    return AlertRuleFile(path, tuple(rule for document in documents for rule in _rules_in(document, path)))
 
 
 def _rules_in(document: Any, path: str) -> Iterator[AlertRule]:

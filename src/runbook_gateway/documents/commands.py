@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate, islice, takewhile
 
-from runbook_gateway.documents.outline import Markdown
+from runbook_gateway.documents.blocks import Markdown
 
 _PROMPT = re.compile(
     r"""(?:\(\S+\)\ )?
@@ -55,16 +55,16 @@ def is_destructive(command: str) -> bool:
 def commands_in(markdown: Markdown) -> Iterator[str]:
     """Each command in code blocks and inline code."""
     introduction = ""
-    for token in markdown.tokens:
+    for block in markdown.blocks:
         found: list[str] = []
-        if token.type in ("fence", "code_block"):
-            language = re.split(r"[\s{,]", token.info.strip().lower())[0]
-            found = _in_block(token.content, language, bool(_INTRODUCES_OUTPUT.search(introduction[-80:])))
+        if block.kind == "code":
+            language = re.split(r"[\s{,]", block.info.strip().lower())[0]
+            found = _in_block(block.text, language, bool(_INTRODUCES_OUTPUT.search(introduction[-80:])))
             introduction = ""
-        elif token.type == "inline":
-            introduction = token.content.rstrip(".")
-            if "`" in token.content:
-                spans = (child.content.strip() for child in markdown.inline(token) if child.type == "code_inline")
+        elif block.kind in ("heading", "prose"):
+            introduction = block.text.rstrip(".")
+            if "`" in block.text:
+                spans = (span.text.strip() for span in markdown.spans(block) if span.kind == "code")
                 found = [_without_prompt(span) for span in spans if _PROMPT.match(span) or _is_surely_command(span)]
         for command in filter(None, found):
             yield _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", command)

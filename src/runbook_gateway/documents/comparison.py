@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from runbook_gateway.documents.blocks import Markdown
 from runbook_gateway.documents.commands import commands_in, is_destructive
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.front_matter import FrontMatter
-from runbook_gateway.documents.outline import Markdown
+from runbook_gateway.documents.outline import Section
 from runbook_gateway.text import one_line
 
 
@@ -47,13 +48,11 @@ def _parts(document: Document, markdown: Markdown) -> dict[str, _Part]:
     sections = document.outline.sections
     starts = [section.start for section in sections]
     parts = [_Part(text, []) for _, text in document.parts()]
-    for token in markdown.tokens:
-        if token.map:
-            text = markdown.as_written(token.content)
-            # An item's number is layout too; a fence's language is not.
-            content = token.tag, token.level, one_line(text) if token.type == "inline" else text
-            info = token.info if token.type == "fence" else ""
-            parts[bisect_right(starts, markdown.span(token)[0])].content.append((*content, info))
+    for block in markdown.blocks:
+        text = markdown.as_written(block.text)
+        if block.kind in ("heading", "prose"):
+            text = one_line(text)
+        parts[bisect_right(starts, block.start)].content.append((block.tag, block.depth, text, block.info))
     # A reference link's destination is defined elsewhere, but matters where it is used.
     for link in document.outline.links:
         parts[bisect_right(starts, link.offset)].content.append(link.href)
@@ -115,7 +114,21 @@ def _section_changes(old: dict[str, _Part], new: dict[str, _Part]) -> list[Secti
     return changes + [SectionChange(a, "removed", part.text, "") for a, part in old.items() if a not in new]
 
 
-def says_the_same(old: Document, new: Document, anchor: str) -> bool:
+@dataclass(frozen=True)
+class Successor:
+    """What a section of one revision is in another."""
+
+    # None if nothing took its place.
+    section: Section | None
+    # Whether it and its subsections differ in nothing but layout.
+    is_unchanged: bool
+
+
+def successor_of(section: Section, old: Document, new: Document) -> Successor:
+    return Successor(new.outline.anchors.get(section.anchor), _says_the_same(old, new, section.anchor))
+
+
+def _says_the_same(old: Document, new: Document, anchor: str) -> bool:
     """Whether a section with its subsections differs in nothing but layout."""
     contents = []
     for document in (old, new):

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from runbook_gateway.documents import front_matter
+from runbook_gateway.documents.blocks import Markdown
 from runbook_gateway.documents.front_matter import NO_HEADER, FrontMatter, Header
 from runbook_gateway.documents.masking import mask
-from runbook_gateway.documents.outline import Markdown, Outline, Section
+from runbook_gateway.documents.outline import Outline, Section, outline_of
 from runbook_gateway.problems import INVALIDATING, Problem
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -48,11 +49,11 @@ class Document:
     @property
     def fault(self) -> Problem | None:
         """The reason why this document cannot be served, if there is one."""
-        return next((p for p in self.problems if p.rule in INVALIDATING), None) if self.problems else None
+        return next((p for p in self.problems if p.kind in INVALIDATING), None) if self.problems else None
 
     @property
     def is_masked(self) -> bool:
-        return any(problem.rule == "credential" for problem in self.problems)
+        return any(problem.kind == "credential" for problem in self.problems)
 
     @property
     def is_outlined(self) -> bool:
@@ -62,13 +63,15 @@ class Document:
     def outline(self) -> Outline:
         if self._outline is None:
             with self._parsing:
-                self._outline = self._outline or Markdown(self.body).outline()
+                self._outline = self._outline or outline_of(Markdown(self.body))
         return self._outline
 
     def markdown(self) -> Markdown:
         """Parse the body afresh. The outline comes from the same parse, if it is still to be made."""
         markdown = Markdown(self.body)
-        self._outline = self._outline or markdown.outline()
+        # Sections are compared by identity, so a document must only ever have one outline.
+        with self._parsing:
+            self._outline = self._outline or outline_of(markdown)
         return markdown
 
     @property
@@ -162,7 +165,7 @@ def _conflicts(text: str, body_start: int) -> list[Problem]:
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return []
     markdown = Markdown(text[body_start:])
-    code = [markdown.span(token) for token in markdown.tokens if token.type == "fence"]
+    code = [(block.start, block.end) for block in markdown.blocks if block.is_fenced]
     for marker in _CONFLICT.finditer(text):
         offset = marker.start() - body_start
         before = bisect_right(code, (offset, len(text)))

@@ -75,7 +75,7 @@ class Header:
     stale_after: date | None = None
 
     def review_due(self, default_period: Period | None) -> date | None:
-        if any(problem.rule == "bad-date" for problem in self.problems):
+        if any(problem.kind == "bad-date" for problem in self.problems):
             return None
         period = self.review_every or default_period
         by_period = period.after(self.last_reviewed) if period and self.last_reviewed else None

@@ -6,40 +6,17 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from runbook_gateway.documents.blocks import Block, Markdown, Span
 from runbook_gateway.ids import nfc
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-
-# Inline parsing is quadratic on some input, so a longer paragraph is parsed in pieces.
-_INLINE_PIECE = re.compile(r"(?s).{1,4000}(?:\n|\Z)|.{1,4000}(?: |\Z)|.{1,4000}")
-_HUGO_REF = re.compile(r"""\{\{[<%] *(?:rel)?ref +(?:path=)?["'`]?([^"'`\s{}]{1,500})["'`]? *[>%]\}\}""")
-_HUGO_STAND_IN = re.compile(r"hugo-ref:(\d{1,9});")
 _CUSTOM_ID = re.compile(r"\{:? ?#([\w:.-]{1,200}) ?\}$")
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _HTML_TAG = re.compile(r"<([a-zA-Z]\w*+)\s([^<>]*+)>")
 _HTML_ATTRIBUTE = re.compile(r"""(?<![\w-])(id|name|href|src)=(?:"([^"]*)"|'([^']*)'|([^\s"']+))""", re.I)
 _BARE_URL = re.compile(r"https?://[^\s<>]+")
 _MARKUP = re.compile(r"[*_`\[<&\\~]")
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    # Imported on first use, by when `git log` is already running.
-    from markdown_it import MarkdownIt
-
-    class KeepingLinks(MarkdownIt):
-        def normalizeLink(self, url: str) -> str:
-            return url
-
-    # Inline content is parsed only where it is needed, which halves the time.
-    return KeepingLinks("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"]).disable("inline")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,106 +71,73 @@ def slug(title: str) -> str:
     return "".join(kept).replace(" ", "-")
 
 
-class Markdown:
-    """A body's block tokens. Too large to keep: take what is needed and drop it."""
+def outline_of(markdown: Markdown) -> Outline:
+    headings: list[tuple[str, int, int]] = []
+    named: list[tuple[str, int]] = []
+    links: list[Link] = []
+    breaks = []
+    for block in markdown.blocks:
+        if block.depth == 0 or (block.depth == 1 and block.tag == "li"):
+            breaks.append(block.start)
+        if block.kind == "heading":
+            title = _plain_text(markdown, block)
+            headings.append((title, int(block.tag[1]), block.start))
+            if custom := _CUSTOM_ID.search(title):
+                named.append((custom[1], block.start))
+        if block.kind in ("heading", "prose", "html"):
+            _collect(markdown, block, links, named)
+    sections = _sections(headings, len(markdown.body))
+    anchors: dict[str, Section | None] = {section.anchor: section for section in sections}
+    starts = [section.start for section in sections]
+    for name, offset in named:
+        index = bisect_right(starts, offset)
+        anchors.setdefault(nfc(name), sections[index - 1] if index else None)
+    return Outline(sections, anchors, tuple(links), tuple(breaks))
 
-    def __init__(self, body: str) -> None:
-        self.body = body
-        self._refs: list[re.Match[str]] = []
-        self._env: dict[str, Any] = {}
-        # A shortcode has spaces, which no Markdown link destination may have.
-        source = _HUGO_REF.sub(self._stand_in, body) if "{{" in body else body
-        self.tokens = _parser().parse(source, self._env)
-        self.line_starts = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]
 
-    def _stand_in(self, ref: re.Match[str]) -> str:
-        self._refs.append(ref)
-        return f"hugo-ref:{len(self._refs) - 1};"
+def _plain_text(markdown: Markdown, block: Block) -> str:
+    if not _MARKUP.search(block.text):
+        return block.text.replace("\n", " ")
+    return "".join(span.text for span in markdown.spans(block) if span.kind in ("text", "code"))
 
-    def as_written(self, text: str, group: int = 0) -> str:
-        """Put Hugo shortcodes back, or with group 1, their arguments."""
-        if not self._refs:
-            return text
-        return _HUGO_STAND_IN.sub(lambda found: self._refs[int(found[1]) % len(self._refs)][group], text)
 
-    def span(self, token: "Token") -> tuple[int, int]:
-        first, last = token.map or (0, 0)
-        return self.line_starts[first], min(self.line_starts[last], len(self.body))
+def _collect(markdown: Markdown, block: Block, links: list[Link], named: list[tuple[str, int]]) -> None:
+    content = block.text
+    if "]" not in content and "<" not in content and "://" not in content:
+        return
+    position, in_link = block.start, False
 
-    def inline(self, token: "Token") -> Iterator["Token"]:
-        for piece in _INLINE_PIECE.findall(token.content):
-            yield from _parser().inline.parse(piece, _parser(), self._env, [])
+    def add(href: str, is_image: bool = False) -> None:
+        nonlocal position
+        written = markdown.as_written(href)
+        # A reference link's destination stands elsewhere; it gets its paragraph's place.
+        found = markdown.body.find(written, position, min(block.end, position + 8000))
+        links.append(Link(written, markdown.as_written(href, 1), found if found >= 0 else block.start, is_image))
+        position = max(position, found + 1)
 
-    def outline(self) -> Outline:
-        headings: list[tuple[str, int, int]] = []
-        named: list[tuple[str, int]] = []
-        links: list[Link] = []
-        breaks = []
-        for index, token in enumerate(self.tokens):
-            if token.map and (token.level == 0 or (token.level == 1 and token.type == "list_item_open")):
-                breaks.append(self.span(token)[0])
-            if token.type == "heading_open":
-                title, start = self._plain_text(self.tokens[index + 1]), self.span(token)[0]
-                headings.append((title, int(token.tag[1]), start))
-                if custom := _CUSTOM_ID.search(title):
-                    named.append((custom[1], start))
-            elif token.type in ("inline", "html_block"):
-                self._collect(token, links, named)
-        sections = _sections(headings, len(self.body))
-        anchors: dict[str, Section | None] = {section.anchor: section for section in sections}
-        starts = [section.start for section in sections]
-        for name, offset in named:
-            index = bisect_right(starts, offset)
-            anchors.setdefault(nfc(name), sections[index - 1] if index else None)
-        return Outline(sections, anchors, tuple(links), tuple(breaks))
+    for span in [Span("html", content)] if block.kind == "html" else markdown.spans(block):
+        if span.kind in ("link", "link_end"):
+            if in_link := span.kind == "link":
+                add(span.text)
+        elif span.kind == "image":
+            add(span.text, is_image=True)
+        elif span.kind == "text" and not in_link:
+            for url in _BARE_URL.findall(span.text):
+                add(url.rstrip(".,;:!?)'\""))
+        elif span.kind == "html":
+            for tag, attribute, value in _html_attributes(span.text):
+                if attribute in ("id", "name"):
+                    named.append((value, _anchor_place(markdown.body, block)))
+                elif tag in ("a", "img"):
+                    add(value, is_image=tag == "img")
 
-    def _plain_text(self, token: "Token") -> str:
-        if not _MARKUP.search(token.content):
-            return token.content.replace("\n", " ")
-        words = ("text", "text_special", "code_inline", "softbreak")
-        parts = (
-            child.content or " " * (child.type == "softbreak") for child in self.inline(token) if child.type in words
-        )
-        return "".join(parts)
 
-    def _collect(self, token: "Token", links: list[Link], named: list[tuple[str, int]]) -> None:
-        content = token.content
-        if "]" not in content and "<" not in content and "://" not in content:
-            return
-        start, end = self.span(token)
-        position, in_link = start, False
-
-        def add(href: str, is_image: bool = False) -> None:
-            nonlocal position
-            written = self.as_written(href)
-            # A reference link's destination stands elsewhere; it gets its paragraph's place.
-            found = self.body.find(written, position, min(end, position + 8000))
-            links.append(Link(written, self.as_written(href, 1), found if found >= 0 else start, is_image))
-            position = max(position, found + 1)
-
-        for child in [token] if token.type == "html_block" else self.inline(token):
-            if child.type in ("link_open", "link_close"):
-                if in_link := child.type == "link_open":
-                    add(str(child.attrs["href"]))
-            elif child.type == "image":
-                add(str(child.attrs["src"]), is_image=True)
-            elif child.type == "text" and not in_link:
-                for url in _BARE_URL.findall(child.content):
-                    add(url.rstrip(".,;:!?)'\""))
-            elif child.type in ("html_block", "html_inline"):
-                for tag, attribute, value in _html_attributes(child.content):
-                    if attribute in ("id", "name"):
-                        named.append((value, self._anchor_place(token)))
-                    elif tag in ("a", "img"):
-                        add(value, is_image=tag == "img")
-
-    def _anchor_place(self, token: "Token") -> int:
-        """An anchor alone on a line names what follows it, which is often a heading."""
-        start, end = self.span(token)
-        if end - start > 500 or re.sub(r"<[^<>]*>", "", token.content).strip():
-            return start
-        following = self.body[end : end + 20]
-        return end + len(following) - len(following.lstrip("\n"))
+def _anchor_place(body: str, block: Block) -> int:
+    """An anchor alone on a line names what follows it, which is often a heading."""
+    if block.end - block.start > 500 or re.sub(r"<[^<>]*>", "", block.text).strip():
+        return block.start
+    following = body[block.end : block.end + 20]
+    return block.end + len(following) - len(following.lstrip("\n"))
 
 
 def _html_attributes(markup: str) -> Iterator[tuple[str, str, str]]:

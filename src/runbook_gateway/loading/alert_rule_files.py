@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Hashable
 
-from runbook_gateway.documents.alert_rules import MAX_BYTES, RuleFile, parse_rule_file, skipped
+from runbook_gateway.documents.alert_rules import MAX_BYTES, AlertRuleFile, parse_rule_file, skipped
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.sources.trees import CommitTree, DiskTree, File, Tree, relative_to
 
@@ -19,15 +19,15 @@ def fixed_part(pattern: str) -> str:
     return pattern
 
 
-class RuleReader:
+class AlertRuleReader:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
-        self._known: dict[tuple[str, Hashable], RuleFile] = {}
-        self._by_content: dict[tuple[str, int], RuleFile] = {}
+        self._known: dict[tuple[str, Hashable], AlertRuleFile] = {}
+        self._by_content: dict[tuple[str, int], AlertRuleFile] = {}
 
-    def read(self, commit: CommitTree | None = None) -> tuple[RuleFile, ...]:
+    def read(self, commit: CommitTree | None = None) -> tuple[AlertRuleFile, ...]:
         """From disk; or, for the patterns inside its repository, from `commit`."""
-        found: dict[str, RuleFile] = {}
+        found: dict[str, AlertRuleFile] = {}
         known, self._known = self._known, {}
         by_content, self._by_content = self._by_content, {}
         for pattern in self.patterns:

@@ -184,7 +184,7 @@ class SourceReader:
 
 def _is_empty_index(file: SourceFile) -> bool:
     fault = file.document.fault
-    return fault is not None and fault.rule == "no-body" and is_index(file.path)
+    return fault is not None and fault.kind == "no-body" and is_index(file.path)
 
 
 def _unreadable(folders: list[str]) -> str | None:

@@ -29,14 +29,16 @@ class AlertChecker:
 
     def own_sites(self) -> set[str]:
         """Where the runbooks are evidently published, since some rule's link there finds one."""
-        targets = ((rule, self.router.target(rule, {})) for rules in self.catalog.rules.values() for rule in rules)
+        targets = (
+            (rule, self.router.target(rule, {})) for rules in self.catalog.alert_rules.values() for rule in rules
+        )
         return {_site(rule) for rule, target in targets if target and target.entry} - {""}
 
     def findings(self, own_sites: set[str]) -> tuple[list[Finding], Coverage]:
         catalog = self.catalog
-        findings = [finding(file.path, file.problem, "") for file in catalog.rule_files if file.problem]
+        findings = [finding(file.path, file.problem, "") for file in catalog.alert_rule_files if file.problem]
         uncovered = []
-        for rules in catalog.rules.values():
+        for rules in catalog.alert_rules.values():
             name = rules[0].name
             broken = [found for rule in rules if (found := self._in_rule(rule, own_sites))]
             findings += broken
@@ -49,9 +51,9 @@ class AlertChecker:
                 message = f"The alert {name} has no runbook here. Link its rule to one, or list it under `alerts`."
                 findings.append(finding(rules[0].path, Problem("alert-without-runbook", rules[0].line, message)))
         # A skipped file may be the one that defines it.
-        if not any(file.problem for file in catalog.rule_files):
+        if not any(file.problem for file in catalog.alert_rule_files):
             findings += self._undefined_alerts()
-        return findings, Coverage(len(catalog.rules), sorted(uncovered))
+        return findings, Coverage(len(catalog.alert_rules), sorted(uncovered))
 
     def _in_rule(self, rule: AlertRule, own_sites: set[str]) -> Finding | None:
         link = rule.filled_link({})
@@ -82,7 +84,7 @@ class AlertChecker:
     def _undefined_alerts(self) -> Iterator[Finding]:
         for entry in self.catalog.served:
             for alert in entry.document.meta.alerts:
-                if fold(alert) not in self.catalog.rules and not entry.source.settings.git:
+                if fold(alert) not in self.catalog.alert_rules and not entry.source.settings.git:
                     message = f"No alert rule is named {alert!r}. Correct the name, or remove it."
                     yield finding(entry.path, Problem("unknown-alert", entry.document.header.lines["alerts"], message))
 

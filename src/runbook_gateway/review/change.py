@@ -47,7 +47,7 @@ def load_change(loader: Loader, working: Catalog, base: str, head: str | None = 
             else source
             for reader, source in zip(loader.readers, working.sources, strict=True)
         )
-        return compile_catalog(sources, loader.rule_reader.read(CommitTree(repository, commit)))
+        return compile_catalog(sources, loader.alert_rule_reader.read(CommitTree(repository, commit)))
 
     tip = _commit(repository, head or "HEAD")
     merge_base = repository.run("merge-base", _commit(repository, base), tip, accepted=(0, 1)).strip()

@@ -76,7 +76,7 @@ def check_change(change: Change, settings: Settings) -> Report:
 
     # A rule file's findings name their alert, so they stay the same when the rule moves to another file.
     def identity(found: Finding, path: str) -> tuple[str, ...]:
-        return found.rule, "" if found.rule.startswith("alert-") else path, found.subject
+        return found.kind, "" if found.kind.startswith("alert-") else path, found.subject
 
     known = Counter(identity(found, moved.get(found.path, found.path)) for found in old_findings)
     introduced = []

@@ -28,14 +28,23 @@ def _plain(text: str) -> str:
 
 def as_text(report: Report) -> str:
     lines = [
-        f"{_plain(f.path)}:{f.line}: {_COLOURS[f.severity]}{f.severity}\x1b[0m: {_plain(f.message)} [{f.rule}]"
+        f"{_plain(f.path)}:{f.line}: {_COLOURS[f.severity]}{f.severity}\x1b[0m: {_plain(f.message)} [{f.kind}]"
         for f in report.findings
     ]
     return "\n".join(lines + _summary(report))
 
 
 def as_json(report: Report) -> str:
-    findings = [{key: value for key, value in asdict(found).items() if key != "subject"} for found in report.findings]
+    findings = [
+        {
+            "rule": found.kind,
+            "severity": found.severity,
+            "path": found.path,
+            "line": found.line,
+            "message": found.message,
+        }
+        for found in report.findings
+    ]
     coverage = report.coverage and asdict(report.coverage)
     return json.dumps({"findings": findings, "runbooks": report.runbooks, "coverage": coverage}, indent=2)
 
@@ -46,13 +55,13 @@ def _github_escaped(text: str, symbols: str) -> str:
 
 def _annotation(found: Finding) -> str:
     path, message = _github_escaped(found.path, "%\r\n:,"), _github_escaped(found.message, "%\r\n")
-    return f"::{found.severity} file={path},line={found.line},title={found.rule}::{message}"
+    return f"::{found.severity} file={path},line={found.line},title={found.kind}::{message}"
 
 
 def as_github(report: Report) -> str:
     # GitHub shows only ten annotations of each level, so the whole list follows as plain lines.
     # Those must not start with "::" or hold "##[", which the runner takes as commands.
-    listed = (f"{f.severity}: {_plain(f.path)}:{f.line}: {_plain(f.message)} [{f.rule}]" for f in report.findings)
+    listed = (f"{f.severity}: {_plain(f.path)}:{f.line}: {_plain(f.message)} [{f.kind}]" for f in report.findings)
     return "\n".join(
         [*map(_annotation, report.findings), *(line.replace("##[", "## [") for line in listed), *_summary(report)]
     )
@@ -63,11 +72,11 @@ def as_gitlab(report: Report) -> str:
     items = []
     for found in report.findings:
         # Without the line, so that it survives edits above; numbered, because equal fingerprints merge.
-        seen[identity := (found.rule, found.path, found.subject)] += 1
+        seen[identity := (found.kind, found.path, found.subject)] += 1
         items.append(
             {
                 "description": found.message,
-                "check_name": found.rule,
+                "check_name": found.kind,
                 "fingerprint": hashlib.sha256(json.dumps([identity, seen[identity]]).encode()).hexdigest(),
                 "severity": "major" if found.severity == "error" else "minor",
                 "location": {"path": found.path, "lines": {"begin": found.line}},

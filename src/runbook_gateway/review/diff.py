@@ -70,7 +70,7 @@ def _alert_changes(before: Catalog, after: Catalog) -> list[AlertChange]:
     names: dict[str, str] = {}
     for catalog in (before, after):
         names |= {fold(alert): alert for entry in catalog.entries for alert in entry.document.meta.alerts}
-        names |= {folded: rules[0].name for folded, rules in catalog.rules.items()}
+        names |= {folded: rules[0].name for folded, rules in catalog.alert_rules.items()}
     routers = [AlertRouter(catalog, LinkResolver(catalog)) for catalog in (before, after)]
     changes = (
         AlertChange(name, *(_destinations(router, name) for router in routers)) for name in sorted(names.values())

@@ -10,29 +10,29 @@ from runbook_gateway.text import path_matches
 
 @dataclass(frozen=True)
 class Finding:
-    rule: str
+    kind: str
     severity: Severity
     path: str
     line: int
     message: str
-    # What it is about. With the rule and the path, this identifies it wherever its line moves.
+    # What it is about. With the kind and the path, this identifies it wherever its line moves.
     subject: str
 
 
 def finding(path: str, problem: Problem, subject: str | None = None) -> Finding:
     subject = problem.message if subject is None else subject
-    return Finding(problem.rule, SEVERITIES[problem.rule], path, problem.line or 1, problem.message, subject)
+    return Finding(problem.kind, SEVERITIES[problem.kind], path, problem.line or 1, problem.message, subject)
 
 
 def configured(findings: Iterable[Finding], settings: CheckSettings, folders: list[str]) -> list[Finding]:
     """Errors first. An override's paths may start at the repository's root or at one of `folders`."""
     kept = []
     for found in findings:
-        severity = settings.rules.get(found.rule, found.severity)
+        severity = settings.rules.get(found.kind, found.severity)
         for override in settings.overrides:
             spellings = {found.path, *(found.path.removeprefix(folder + "/") for folder in folders)}
             if any(path_matches(path, override.paths) for path in spellings):
-                severity = override.rules.get(found.rule, severity)
+                severity = override.rules.get(found.kind, severity)
         if severity != "off":
             kept.append(replace(found, severity=severity))
-    return sorted(kept, key=lambda found: (found.severity, found.path, found.line, found.rule))
+    return sorted(kept, key=lambda found: (found.severity, found.path, found.line, found.kind))

@@ -55,9 +55,9 @@ def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
 def _placeholder_lines(document: Document) -> Iterator[int]:
     lower = document.body.lower()
     if any(hint in lower for hint in _PLACEHOLDER_HINTS):
-        for token in document.markdown().tokens:
-            if token.type == "inline" and token.map and (found := _PLACEHOLDER.search(token.content)):
-                yield document.first_line + token.map[0] + token.content.count("\n", 0, found.start())
+        for block in document.markdown().blocks:
+            if block.kind in ("heading", "prose") and (found := _PLACEHOLDER.search(block.text)):
+                yield document.first_line + block.line + block.text.count("\n", 0, found.start())
 
 
 def _policy(entry: Entry, policy: Policy) -> Iterator[Problem]:

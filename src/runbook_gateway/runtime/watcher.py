@@ -78,7 +78,7 @@ class Reloader:
 
     def _places(self) -> list[str]:
         paths = [reader.settings.path for reader in self._loader.readers if not reader.mirror]
-        paths += map(fixed_part, self._loader.rule_reader.patterns)
+        paths += map(fixed_part, self._loader.alert_rule_reader.patterns)
         return sorted({os.path.realpath(path) for path in paths if os.path.exists(path)})
 
     def _watch(self) -> None:
@@ -126,7 +126,7 @@ class Reloader:
 def problems_to_report(catalog: Catalog) -> list[str]:
     lines = [f"Not served: {entry.fault.at(entry.path)}" for entry in catalog.invalid if entry.fault]
     lines += [catalog.describe_outage(source) for source in catalog.outages if not source.settings.git]
-    return lines + [file.problem.at(file.path) for file in catalog.rule_files if file.problem]
+    return lines + [file.problem.at(file.path) for file in catalog.alert_rule_files if file.problem]
 
 
 def report(catalog: Catalog, before: Catalog | None = None) -> None:

@@ -125,7 +125,7 @@ def _no_match(view: CallerView, alert: str, rules: list[AlertRule]) -> Refusal:
     )
     if not view.sees_all:
         return Refusal("no_runbook_for_alert", message)
-    if fold(alert) not in view.catalog.rules and any(file.problem for file in view.catalog.rule_files):
+    if fold(alert) not in view.catalog.alert_rules and any(file.problem for file in view.catalog.alert_rule_files):
         message += " Some alert rule files could not be read, so its rule may be among them."
     return Refusal("no_runbook_for_alert", message, rule=_rule(rules[0]) if rules else None)
 

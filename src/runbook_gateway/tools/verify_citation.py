@@ -38,7 +38,7 @@ class Verification(TypedDict):
 
 
 def verify_citation(view: CallerView, arguments: VerifyArguments) -> Verification:
-    from runbook_gateway.documents.comparison import says_the_same  # kept off the path to a first read
+    from runbook_gateway.documents.comparison import Successor, successor_of  # kept off the path to a first read
 
     citation = Citation.parse(arguments.citation)
     located = locate(view, citation)
@@ -62,14 +62,14 @@ def verify_citation(view: CallerView, arguments: VerifyArguments) -> Verificatio
     current = entry.document
     cited = view.document(entry, revision)
     section = find_section(cited, citation.section)
-    anchor = section and section.anchor
+    successor = successor_of(section, cited, current) if section else Successor(None, is_unchanged=False)
     # Adding front matter usually adds a blank line too.
     if cited.body.strip("\n") == current.body.strip("\n"):
         result["status"] = "current"
     else:
-        result["status"] = "section_unchanged" if anchor and says_the_same(cited, current, anchor) else "superseded"
-    still_there = anchor if anchor in current.outline.anchors else None
-    result["current_citation"] = str(Citation(entry.id, current.digest, still_there))
+        result["status"] = "section_unchanged" if successor.is_unchanged else "superseded"
+    anchor = successor.section.anchor if successor.section else None
+    result["current_citation"] = str(Citation(entry.id, current.digest, anchor))
     result["message"] = _MESSAGES[result["status"]].format(current=result["current_citation"])
     if arguments.quote:
         result["quote_found"] = contains_quote(cited.text(section), arguments.quote)
