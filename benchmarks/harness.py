@@ -18,6 +18,8 @@ from support import free_port, is_listening, modern, tokens, until  # noqa: E402
 
 GATEWAY = str(Path(sys.executable).with_name("runbook-gateway"))
 PEERS = HERE.parent / "build" / "peers"
+VAULT = [PEERS / "vault/bin/markdown-vault-mcp", "serve"]
+ROUNDS = 9
 Command = Sequence[str | Path]
 _numbers = count(1)
 
@@ -128,3 +130,21 @@ def load(port: int, template: str, duration: int, connections: int = 16) -> tupl
     output = subprocess.check_output(["wrk", *options, f"http://127.0.0.1:{port}/mcp", "--", template, '"citation"'])
     requests, microseconds, p99, failed = map(int, output.splitlines()[-1].split())
     return requests / microseconds * 1e6, p99 / 1e6, failed
+
+
+def shown(value: float, unit: str) -> str:
+    value *= 1000 if unit == "ms" else 1
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def row(work: str, ours: float, unit: str, peer: str = "", theirs: float = 0) -> None:
+    beside = f"{peer}: {shown(theirs, unit)} | {ours / theirs:.2f}" if peer else " | "
+    print(f"| {work} | {shown(ours, unit)} | {beside} |", flush=True)
+
+
+def serving(folder: Path) -> list[str | Path]:
+    return [GATEWAY, "serve", "--runbooks", folder / "runbooks"]
+
+
+def vault_settings(folder: Path) -> dict[str, str]:
+    return {"MARKDOWN_VAULT_MCP_SOURCE_DIR": str(folder / "runbooks"), "MARKDOWN_VAULT_MCP_READ_ONLY": "true"}

@@ -20,6 +20,8 @@ from harness import (
     GATEWAY,
     HERE,
     PEERS,
+    ROUNDS,
+    VAULT,
     Stdio,
     first_answer,
     http_gateway,
@@ -29,33 +31,16 @@ from harness import (
     medians,
     peak_megabytes,
     request,
+    row,
     run_time,
     seconds,
+    serving,
+    vault_settings,
 )
 from services import postgres
 from support import modern, until
 
 ONE = corpus.arguments_for(7)
-VAULT = [PEERS / "vault/bin/markdown-vault-mcp", "serve"]
-ROUNDS = 9
-
-
-def shown(value: float, unit: str) -> str:
-    value *= 1000 if unit == "ms" else 1
-    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
-
-
-def row(work: str, ours: float, unit: str, peer: str = "", theirs: float = 0) -> None:
-    beside = f"{peer}: {shown(theirs, unit)} | {ours / theirs:.2f}" if peer else " | "
-    print(f"| {work} | {shown(ours, unit)} | {beside} |", flush=True)
-
-
-def serving(folder: Path) -> list[str | Path]:
-    return [GATEWAY, "serve", "--runbooks", folder / "runbooks"]
-
-
-def vault_settings(folder: Path) -> dict[str, str]:
-    return {"MARKDOWN_VAULT_MCP_SOURCE_DIR": str(folder / "runbooks"), "MARKDOWN_VAULT_MCP_READ_ONLY": "true"}
 
 
 def edit_time(server: Stdio, folder: Path) -> Callable[[], float]:

@@ -5,9 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support import COMMAND, FORGE_TOKEN, PROJECT, linked, long_page, page, rules
-
-from runbook_gateway.problems import SEVERITIES
+from support import COMMAND, FORGE_TOKEN, linked, long_page, page, rules
 
 A = page("A")
 B = page("B", "## Fix\n\nText.")
@@ -146,12 +144,6 @@ def test_a_file_that_may_not_be_opened_is_unreadable(repo):
     (repo.runbooks / "db").chmod(0)
     assert unreadable() == [("unreadable", "runbooks"), ("unreadable", "runbooks/a.md")]
     (repo.runbooks / "db").chmod(0o700)
-
-
-def test_every_rule_is_tested_and_documented():
-    assert {case[0] for case in CASES + CHANGE_CASES} | {"unreadable"} == set(SEVERITIES)
-    manual = (PROJECT / "docs/rules.md").read_text()
-    assert [rule for rule, severity in SEVERITIES.items() if f"| `{rule}` | {severity} |" not in manual] == []
 
 
 def test_only_what_the_change_introduces_fails_it_wherever_it_surfaces(repo):

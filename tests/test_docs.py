@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from support import PROJECT, run_cli
 
+from runbook_gateway.problems import SEVERITIES
 from runbook_gateway.settings import load_settings
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -62,3 +63,8 @@ def test_links(repo):
     shutil.copy(PROJECT / "README.md", repo.root / "front.md")
     repo.configure(sources=[{"path": ".", "exclude": "runbooks"}])
     assert repo.findings() == []
+
+
+@pytest.mark.parametrize("rule", SEVERITIES)
+def test_every_rule_of_check_is_documented(rule):
+    assert f"| `{rule}` | {SEVERITIES[rule]} |" in (PROJECT / "docs/rules.md").read_text()

@@ -13,7 +13,8 @@ from mcp.client.streamable_http import streamable_http_client
 from pydantic import BaseModel
 
 from runbook_gateway.errors import Refusal, SetupError
-from runbook_gateway.settings import LOOPBACK_HOSTS, TOKEN_VARIABLE
+from runbook_gateway.loopback import is_loopback
+from runbook_gateway.settings import TOKEN_VARIABLE
 
 _Result = TypeVar("_Result")
 _ADVICE = {
@@ -61,7 +62,7 @@ def _headers(url: str) -> dict[str, str]:
     if address.scheme not in ("http", "https") or not address.host:
         raise SetupError("Give the server's full address, such as https://runbooks.example.com/mcp.")
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if token and address.scheme == "http" and address.host not in LOOPBACK_HOSTS:
+    if token and address.scheme == "http" and not is_loopback(address.host):
         raise SetupError(f"The token would cross the network unencrypted. Use https, or unset {TOKEN_VARIABLE}.")
     if not (token.isascii() and token.isprintable()):
         raise SetupError(f"{TOKEN_VARIABLE} holds a line break or another character that no token has.")

@@ -22,14 +22,15 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from runbook_gateway import plain_yaml
 from runbook_gateway.dates import Period
 from runbook_gateway.errors import SetupError
+from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import service_id
+from runbook_gateway.loopback import is_loopback
 from runbook_gateway.problems import SEVERITIES
 from runbook_gateway.text import name_matches, nearest
 
 DEFAULT_FILE = Path("runbook-gateway.yaml")
 ENV_PREFIX = "RUNBOOK_GATEWAY_"
 TOKEN_VARIABLE = ENV_PREFIX + "TOKEN"
-LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 
 def _listed(value: Any) -> Any:
@@ -49,7 +50,13 @@ def _known_rule(name: str) -> str:
     return name
 
 
+def _well_formed(globs: tuple[str, ...]) -> tuple[str, ...]:
+    path_matches("", globs)
+    return globs
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+PathGlobs = Annotated[Names, AfterValidator(_well_formed)]
 ServicePatterns = Annotated[Names, AfterValidator(lambda patterns: tuple(map(service_id, patterns)))]
 PeriodText = Annotated[Period, PlainValidator(lambda text: Period.parse(str(text)), json_schema_input_type=str)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -68,7 +75,7 @@ class SourceSettings(_Group):
     ref: str = Field("HEAD", pattern=r"^\w[^\s:*^~?\[\\]*$", description="The branch or tag to serve.")
     refresh_seconds: float = Field(60, gt=0, le=604_800)
     timeout_seconds: float = Field(120, gt=0, le=86_400, description="How long one fetch may take.")
-    exclude: Names = Field((), description="Globs of files that are not runbooks.")
+    exclude: PathGlobs = Field((), description="Globs of files that are not runbooks.")
     services: ServicePatterns | None = Field(None, description="The only service IDs that it may supply.")
     prefix: str = Field("", pattern=r"^[^\sA-Z/]*$", description="Put before each of its service IDs.")
     forge: ForgeKind | None = Field(None, description="For permalinks, where the host name doesn't tell.")
@@ -99,7 +106,7 @@ class Policy(_Group):
 
 
 class RuleOverride(_Group):
-    paths: Names
+    paths: PathGlobs
     rules: dict[RuleName, Literal["error", "warning", "off"]]
 
 
@@ -139,7 +146,7 @@ class OidcSettings(_Group):
     @field_validator("issuer")
     @classmethod
     def _protected(cls, issuer: str) -> str:
-        if not issuer.startswith("https:") and urlsplit(issuer).hostname not in LOOPBACK_HOSTS:
+        if not issuer.startswith("https:") and not is_loopback(urlsplit(issuer).hostname or ""):
             raise ValueError("use https, or anyone on the network could supply the signing keys")
         return issuer
 

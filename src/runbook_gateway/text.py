@@ -61,12 +61,3 @@ def nearest(wanted: str, choices: Iterable[str], limit: int = 5, cutoff: int = 6
 
 def name_matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
-
-
-def path_matches(path: str, patterns: Iterable[str]) -> bool:
-    """Match globs in which `**/` may stand for no folder, and a folder covers all that is in it."""
-    for pattern in patterns:
-        pattern = pattern.removeprefix("./").strip("/")
-        if name_matches(path, (pattern, pattern.replace("**/", ""), pattern + "/*")):
-            return True
-    return False

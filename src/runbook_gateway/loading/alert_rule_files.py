@@ -6,6 +6,7 @@ import re
 from collections.abc import Hashable
 
 from runbook_gateway.documents.alert_rules import MAX_BYTES, AlertRuleFile, parse_rule_file, skipped
+from runbook_gateway.globs import path_matches
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.sources.trees import CommitTree, DiskTree, File, Tree, relative_to
 
@@ -72,15 +73,7 @@ def _matching(pattern: str, commit: CommitTree | None) -> tuple[Tree, list[File]
     else:
         files = tree.files(inside, lambda path: bool(_RULE_FILE.search(path)))
     if wildcard:
-        expression = re.compile(_glob_expression(wildcard))
-        files = [file for file in files if expression.match(relative_to(inside, file.path) or "")]
+        files = [file for file in files if path_matches(relative_to(inside, file.path) or "", ["/" + wildcard])]
     if not files and commit is None:
         raise FileNotFoundError(0, "no rule file (*.yaml, *.yml, *.rules) is there")
     return tree, files
-
-
-def _glob_expression(wildcard: str) -> str:
-    """A glob in which `*` stays within a folder, and a matching folder covers what is in it."""
-    meanings = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = re.findall(r"\*\*/?|\[\w[\w-]*\]|.", wildcard)
-    return "".join(meanings.get(part) or (part if len(part) > 1 else re.escape(part)) for part in parts) + r"(?:/|\Z)"

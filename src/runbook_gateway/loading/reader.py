@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from runbook_gateway.catalog.state import Checkout, SourceFile, SourceState
 from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
+from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, is_index, is_markdown, nfc, without_extension
 from runbook_gateway.loading.working_tree import CommitStatus, git_settings_stamp, without_ignored
 from runbook_gateway.settings import SourceSettings
@@ -16,7 +17,6 @@ from runbook_gateway.sources.git import GitError, Repository, shallow_boundary
 from runbook_gateway.sources.log import FolderLog
 from runbook_gateway.sources.mirror import Mirror
 from runbook_gateway.sources.trees import CommitTree, DiskTree, File, Tree, relative_to
-from runbook_gateway.text import path_matches
 
 logger = logging.getLogger(__name__)
 # The top-level README, and a wiki's page furniture.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from runbook_gateway.globs import path_matches
 from runbook_gateway.problems import SEVERITIES, Problem, Severity
 from runbook_gateway.settings import CheckSettings
-from runbook_gateway.text import path_matches
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,18 @@
 """Where the HTTP server may listen, and under which names it may be reached."""
 
-import ipaddress
 from urllib.parse import urlsplit
 
 from mcp.server.transport_security import TransportSecuritySettings
 
 from runbook_gateway.errors import SetupError
+from runbook_gateway.loopback import address_in, is_loopback
 from runbook_gateway.settings import AuthSettings, HttpSettings, Settings
-
-
-def address_in(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host.strip("[]"))
-    except ValueError:
-        return None
-
-
-def _is_loopback(host: str) -> bool:
-    address = address_in(host)
-    return address.is_loopback if address else host == "localhost"
 
 
 def refuse_unsafe(settings: Settings) -> None:
     """Raises SetupError."""
     http = settings.http
-    is_exposed = not _is_loopback(http.host)
+    is_exposed = not is_loopback(http.host)
     if is_exposed and settings.auth is None:
         raise SetupError(
             f"Listening on {http.host} would let anyone on the network read every runbook. "

@@ -25,8 +25,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from runbook_gateway.errors import SetupError
+from runbook_gateway.loopback import address_in
 from runbook_gateway.server.calls import SCOPE_KEY, Call
-from runbook_gateway.server.exposure import address_in, allow_lists, own_url
+from runbook_gateway.server.exposure import allow_lists, own_url
 from runbook_gateway.server.handlers import Handlers
 from runbook_gateway.server.operations import Operations
 from runbook_gateway.server.replies import ReplyCache, decode
