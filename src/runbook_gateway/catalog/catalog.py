@@ -26,8 +26,10 @@ class Catalog:
         entries: Sequence[Entry],
         rejected: Sequence[Entry],
         visibility: Visibility = None,
+        whole: "Catalog | None" = None,
     ) -> None:
         self.sources, self.alert_rule_files, self.visibility = sources, alert_rule_files, visibility
+        self._whole = whole
         self.entries = entries
         # Files for a service that their source may not supply. They affect no other file.
         self.rejected = rejected
@@ -41,7 +43,12 @@ class Catalog:
         names = {entry.id.service for entry in (*self.entries, *self.rejected)}
         visible = {name for name in names if name_matches(name, visibility)}
         entries, rejected = ([e for e in group if e.id.service in visible] for group in (self.entries, self.rejected))
-        return Catalog(self.sources, self.alert_rule_files, entries, rejected, visibility)
+        return Catalog(self.sources, self.alert_rule_files, entries, rejected, visibility, self)
+
+    @property
+    def whole(self) -> "Catalog":
+        """The catalog that this one was restricted from. No answer may depend on what only that holds."""
+        return self._whole or self
 
     def can_see(self, service: str) -> bool:
         return self.visibility is None or name_matches(service, self.visibility)

@@ -1,9 +1,11 @@
 """What one source held at one moment."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.outline import Section
 from runbook_gateway.ids import RunbookId, without_extension
 from runbook_gateway.problems import Problem
 from runbook_gateway.settings import SourceSettings
@@ -51,6 +53,10 @@ class SourceState:
     reserved: frozenset[str] = field(default_factory=frozenset)
 
     @property
+    def is_remote(self) -> bool:
+        return self.settings.git is not None
+
+    @property
     def is_healthy(self) -> bool:
         return self.outage is None and self.sync != "sync_failed"
 
@@ -96,6 +102,15 @@ class Entry:
     @property
     def file_name(self) -> str:
         return without_extension(self.path).rpartition("/")[2]
+
+    @property
+    def content_digest(self) -> str:
+        """Changes whenever the text of `parts` may have."""
+        return self.document.digest
+
+    def parts(self) -> Iterator[tuple[Section | None, str]]:
+        """Each section's own text for search, starting with whatever stands above the first heading."""
+        return self.document.parts()
 
     def permalink(self) -> str | None:
         """The file as of the served commit, unless it has been edited since."""
