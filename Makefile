@@ -31,7 +31,7 @@ schema: .venv/installed
 	for name in front-matter config; do $(BIN)/runbook-gateway schema $$name > schema/$$name.schema.json; done
 
 fuzz: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/test_properties.py
+	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/test_properties*.py
 	$(BIN)/python benchmarks/worst_cases.py
 
 mutate: .venv/installed-dev
