@@ -196,6 +196,7 @@ class Settings(BaseSettings):
     access: tuple[AccessRule, ...] | None = None
     incidents: IncidentSettings | None = None
     request_state_secret: SecretStr | None = Field(None, min_length=32, description="The same on each replica.")
+    usage_log: str | None = Field(None, description="A file, or `stderr`, that gets a line for each lookup.")
     reply_cache: bool = Field(True, description="Replay the reply to a repeated read of one snapshot.")
 
     @classmethod
@@ -308,6 +309,9 @@ def _anchored(settings: Settings, base: str) -> Settings:
     if incidents and incidents.store.startswith("sqlite:///") and not incidents.store.endswith(":memory:"):
         store = "sqlite:///" + absolute(incidents.store.removeprefix("sqlite:///"))
         incidents = incidents.model_copy(update={"store": store})
+    usage_log = settings.usage_log
+    if usage_log and usage_log != "stderr":
+        usage_log = absolute(usage_log)
     sources = settings.sources or (SourceSettings.model_construct(path="runbooks"),)
     return settings.model_copy(
         update={
@@ -316,5 +320,6 @@ def _anchored(settings: Settings, base: str) -> Settings:
             "http": http,
             "search": search,
             "incidents": incidents,
+            "usage_log": usage_log,
         }
     )

@@ -18,6 +18,8 @@ class Cost(Enum):
     WORKER = auto()
     # May wait for the index to be built.
     SEARCH = auto()
+    # May parse a large page, or wait for its parse.
+    PARSE = auto()
     # Starts Git processes.
     GIT = auto()
 
