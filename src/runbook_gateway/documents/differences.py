@@ -1,68 +1,119 @@
 """Line and word differences, in bounded time."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from typing import Any, Literal
+from difflib import Match, SequenceMatcher
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 # The comparison is quadratic, so longer changed stretches are compared a window at a time.
 _WINDOW = 4000
-Piece = tuple[Literal["same", "removed", "added"], str]
+_CONTEXT_LINES = 3
+_CONTEXT_WORDS = 6
+SIGNS = {"same": " ", "removed": "-", "added": "+"}
+
+
+class Piece(NamedTuple):
+    change: Literal["same", "removed", "added"]
+    text: str
 
 
 class _Matcher(SequenceMatcher[str]):
-    """difflib's grouping into hunks, on RapidFuzz's matching; difflib's own can take minutes."""
+    """difflib's grouping into hunks, on RapidFuzz's matching; difflib's own can take minutes.
+
+    A Match is a run of `size` equal items, which starts at `a` in the old sequence and at `b` in the new.
+    """
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
         super().__init__()
-        self._old, self._new = old, new
+        self._old = old
+        self._new = new
 
-    def get_matching_blocks(self) -> list[Any]:
-        old, new = self._old, self._new
-        head = Prefix.similarity(old, new)
-        tail = Postfix.similarity(old[head:], new[head:])
-        old_end, new_end = len(old) - tail, len(new) - tail
-        blocks = [(0, 0, head)]
-        i = j = head
-        while i < old_end and j < new_end:
-            window = old[i : min(i + _WINDOW, old_end)], new[j : min(j + _WINDOW, new_end)]
-            found = [(i + m.a, j + m.b, m.size) for m in Indel.opcodes(*window).as_matching_blocks() if m.size]
-            a, b, size = found[-1] if found else (i, j, 0)
+    def get_matching_blocks(self) -> list[Match]:
+        head_size = Prefix.similarity(self._old, self._new)
+        tail_size = Postfix.similarity(self._old[head_size:], self._new[head_size:])
+        head = Match(0, 0, head_size)
+        tail = Match(len(self._old) - tail_size, len(self._new) - tail_size, tail_size)
+        # difflib expects an empty match at the very end.
+        end = Match(len(self._old), len(self._new), 0)
+        return [*_joined([head, *self._between(head, tail), tail]), end]
+
+    def _between(self, head: Match, tail: Match) -> Iterator[Match]:
+        old_at = new_at = head.size
+        while old_at < tail.a and new_at < tail.b:
+            old_window = self._old[old_at : min(old_at + _WINDOW, tail.a)]
+            new_window = self._new[new_at : min(new_at + _WINDOW, tail.b)]
+            old_step = new_step = 0
+            for found in Indel.opcodes(old_window, new_window).as_matching_blocks():
+                if found.size:
+                    yield Match(old_at + found.a, new_at + found.b, found.size)
+                    old_step = found.a + found.size
+                    new_step = found.b + found.size
             # Go on from the last match, unless that gains too little.
-            i, j = (a + size, b + size) if a + b + 2 * size - i - j > _WINDOW // 2 else (i + _WINDOW, j + _WINDOW)
-            blocks += found
-        joined = [blocks[0]]
-        for a, b, size in [*blocks[1:], (old_end, new_end, tail)]:
-            last_a, last_b, last_size = joined[-1]
-            if (last_a + last_size, last_b + last_size) == (a, b):
-                joined[-1] = (last_a, last_b, last_size + size)
+            if old_step + new_step <= _WINDOW // 2:
+                old_step = new_step = _WINDOW
+            old_at += old_step
+            new_at += new_step
+
+
+def _joined(matches: list[Match]) -> list[Match]:
+    """Matches that touch become one."""
+    joined = matches[:1]
+    for match in matches[1:]:
+        last = joined[-1]
+        if last.a + last.size == match.a and last.b + last.size == match.b:
+            joined[-1] = Match(last.a, last.b, last.size + match.size)
+        else:
+            joined.append(match)
+    return joined
+
+
+class _Hunk(NamedTuple):
+    old_start: int
+    new_start: int
+    # One for each item.
+    pieces: list[Piece]
+
+
+def _hunks(old: list[str], new: list[str], context: int) -> Iterator[_Hunk]:
+    for opcodes in _Matcher(old, new).get_grouped_opcodes(context):
+        pieces = []
+        for tag, old_start, old_end, new_start, new_end in opcodes:
+            if tag == "equal":
+                pieces += [Piece("same", item) for item in old[old_start:old_end]]
             else:
-                joined.append((a, b, size))
-        return [*joined, (len(old), len(new), 0)]
+                pieces += [Piece("removed", item) for item in old[old_start:old_end]]
+                pieces += [Piece("added", item) for item in new[new_start:new_end]]
+        _, old_start, _, new_start, _ = opcodes[0]
+        yield _Hunk(old_start, new_start, pieces)
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n")
 
 
 def unified(old: str, new: str, old_first_line: int, new_first_line: int) -> Iterator[str]:
     """The hunks of a unified diff, numbered by the lines of the files."""
-    before, after = old.removesuffix("\n").split("\n"), new.removesuffix("\n").split("\n")
-    for hunk in _Matcher(before, after).get_grouped_opcodes(3):
-        (_, i, _, j, _), (_, _, i_end, _, j_end) = hunk[0], hunk[-1]
-        yield f"@@ -{i + old_first_line},{i_end - i} +{j + new_first_line},{j_end - j} @@"
-        for tag, i1, i2, j1, j2 in hunk:
-            yield from ((" " if tag == "equal" else "-") + line for line in before[i1:i2])
-            if tag != "equal":
-                yield from ("+" + line for line in after[j1:j2])
+    for hunk in _hunks(_lines(old), _lines(new), _CONTEXT_LINES):
+        old_size = sum(piece.change != "added" for piece in hunk.pieces)
+        new_size = sum(piece.change != "removed" for piece in hunk.pieces)
+        yield f"@@ -{hunk.old_start + old_first_line},{old_size} +{hunk.new_start + new_first_line},{new_size} @@"
+        for piece in hunk.pieces:
+            yield SIGNS[piece.change] + piece.text
+
+
+def line_changes(old: list[str], new: list[str], context: int) -> list[list[Piece]]:
+    """Each run of changed lines, with `context` lines around it."""
+    return [hunk.pieces for hunk in _hunks(old, new, context)]
 
 
 def word_changes(old: str, new: str) -> list[list[Piece]]:
     """Each changed passage with a few words around it."""
-    before, after = old.split(), new.split()
     passages = []
-    for hunk in _Matcher(before, after).get_grouped_opcodes(6):
-        pieces: list[Piece] = []
-        for tag, i1, i2, j1, j2 in hunk:
-            pieces.append(("same" if tag == "equal" else "removed", " ".join(before[i1:i2])))
-            if tag != "equal":
-                pieces.append(("added", " ".join(after[j1:j2])))
-        passages.append([piece for piece in pieces if piece[1]])
+    for hunk in _hunks(old.split(), new.split(), _CONTEXT_WORDS):
+        passage = []
+        for change, words in groupby(hunk.pieces, key=lambda piece: piece.change):
+            passage.append(Piece(change, " ".join(word.text for word in words)))
+        passages.append(passage)
     return passages
