@@ -1,22 +1,21 @@
-"""Finding the commands in a runbook, spelled so that layout makes no difference."""
+"""Finding the commands in a runbook, and telling them from sample output."""
 
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import accumulate, islice, takewhile
+from typing import NamedTuple
 
-from runbook_gateway.documents.blocks import Markdown
+from runbook_gateway.documents.blocks import Block, Markdown
+from runbook_gateway.documents.command_lines import PROMPT, take_command, without_prompt, without_query_prompt
+from runbook_gateway.documents.command_syntax import Dialect, Kind, scan, without_layout
 
-_PROMPT = re.compile(
-    r"""(?:\(\S+\)\ )?
-    (?: [$%❯] | \[[^\]]{1,80}\][$\#] | [\w.-]+@[\w.-]+(?::\S*?)?\ ?[$\#] | (?:ba)?sh-[\d.]+[$\#]
-      | PS(?:\ [^>]{1,80})?> | [A-Z]:\\[^>]{0,80}> | (?:mysql|sqlite|redis|mongo)> | \w+=[\#>] | [\d.]+:\d+> )
-    \s+""",
-    re.VERBOSE,
-)
-_SHELLS = frozenset("bash sh shell zsh fish ksh powershell pwsh ps1 cmd bat".split())
+_WINDOWS_SHELLS = frozenset("powershell pwsh ps1 cmd bat".split())
+_SHELLS = frozenset("bash sh shell zsh fish ksh".split()) | _WINDOWS_SHELLS
 _SESSIONS = frozenset(["", *"console terminal shell-session sh-session shellsession text txt plain".split()])
-_QUERIES = frozenset("sql mysql psql pgsql postgresql cql promql logql".split())
+_QUERY_DIALECTS = {
+    **dict.fromkeys("sql mysql psql pgsql postgresql cql".split(), Dialect.SQL),
+    **dict.fromkeys(["promql", "logql"], Dialect.METRICS),
+}
 _PROGRAMS = frozenset(
     """amtool ansible ansible-playbook apt apt-get argocd awk aws az bash cat cd ceph chmod chown chroot cp crictl
     curl dd df dig dmesg dnf docker dropdb du echo etcdctl export find flux free fsck gcloud gh git grep
@@ -34,10 +33,12 @@ _TOOL_NAME = re.compile(r"^\./|bin/|ctl$|-cli$|adm(in)?$|^pg_|\.(sh|py)$")
 _TABLE_HEADER = re.compile(r"[A-Z][A-Z()%_-]+ +[A-Z][A-Z()%_ -]+$")
 _COLUMNS = re.compile(r"\S {2,}[^\s#|\\-].*\S {2,}\S")
 _INTRODUCES_OUTPUT = re.compile(r"(?i)\b(output|result|response|prints|returns|you should see)\b[^.]{0,40}$")
-_BALANCED = re.compile(r"""(?:\\.|'[^']*+'|"(?:\\.|[^"\\])*+"|\s\#.*|[^'"])*+""")
-_MAX_QUOTED_LINES = 40
-_HEREDOC = re.compile(r"""(?<!<)<<-? ?["']?([A-Za-z_]\w*)""")
-_QUOTED_OR_SPACE = re.compile(r"""("[^"\n]*"|'[^'\n]*')|[ \t]+""")
+_SQL_PROMPT = re.compile(r"(?:mysql|sqlite)> |\w+=[#>] ")
+_LOWER_CASE_SQL = re.compile(r"update \S+ set |insert into ", re.IGNORECASE)
+_CMDLET = re.compile(r"PS[ >]|[A-Z]:\\|[A-Z][a-z]+-[A-Z]\w+")
+# These patterns are slow on long text, and its start or its end is enough to judge by.
+_LINE_CHARS_JUDGED = 300
+_INTRODUCTION_CHARS_JUDGED = 80
 _DESTRUCTIVE = re.compile(
     r"""(?ix) (?<![\w./=-]) (?:
         rm | rmi | rmdir | shred | dd | mkfs\S* | wipefs | kill | pkill | killall | reboot | shutdown | poweroff
@@ -48,99 +49,146 @@ _DESTRUCTIVE = re.compile(
 )
 
 
+class Command(NamedTuple):
+    # Its lines as they stand in the runbook, without prompts.
+    source: str
+    dialect: Dialect
+
+    @property
+    def text(self) -> str:
+        """Spelled so that layout makes no difference."""
+        return without_layout(self.source, self.dialect)
+
+
 def is_destructive(command: str) -> bool:
     return bool(_DESTRUCTIVE.search(command))
 
 
 def commands_in(markdown: Markdown) -> Iterator[str]:
-    """Each command in code blocks and inline code."""
+    """Each command in code blocks and inline code, spelled so that layout makes no difference."""
+    for _, command in commands_by_block(markdown):
+        yield command.text
+
+
+def commands_by_block(markdown: Markdown) -> Iterator[tuple[Block, Command]]:
     introduction = ""
     for block in markdown.blocks:
-        found: list[str] = []
+        found: list[Command] = []
         if block.kind == "code":
             language = re.split(r"[\s{,]", block.info.strip().lower())[0]
-            found = _in_block(block.text, language, bool(_INTRODUCES_OUTPUT.search(introduction[-80:])))
+            is_output = bool(_INTRODUCES_OUTPUT.search(introduction[-_INTRODUCTION_CHARS_JUDGED:]))
+            found = commands_in_code(block.text, language, is_output)
             introduction = ""
         elif block.kind in ("heading", "prose"):
+            found = _in_prose(markdown, block)
             introduction = block.text.rstrip(".")
-            if "`" in block.text:
-                spans = (span.text.strip() for span in markdown.spans(block) if span.kind == "code")
-                found = [_without_prompt(span) for span in spans if _PROMPT.match(span) or _is_surely_command(span)]
-        for command in filter(None, found):
-            yield _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", command)
+        for command in found:
+            yield block, command
 
 
-def _without_prompt(line: str) -> str:
-    prompt = _PROMPT.match(line)
-    return line[prompt.end() :] if prompt else line
+def _in_prose(markdown: Markdown, block: Block) -> list[Command]:
+    if "`" not in block.text:
+        return []
+    found = []
+    for span in markdown.spans(block):
+        code = span.text.strip()
+        if span.kind == "code" and (PROMPT.match(code) or _is_surely_command(code)):
+            found.append(Command(without_prompt(code), _dialect_of(code, "")))
+    return found
+
+
+def commands_in_code(code: str, language: str, announced_as_output: bool = False) -> list[Command]:
+    """The commands of a code block or a script. `language` is as after a fence, such as sh."""
+    # Text that was copied from a web page has no-break spaces.
+    lines = deque(line.rstrip() for line in code.replace("\xa0", " ").split("\n"))
+    if language in _QUERY_DIALECTS:
+        return _queries(lines, _QUERY_DIALECTS[language])
+    has_prompts = any(PROMPT.match(line.lstrip()) for line in lines)
+    if language not in _SHELLS and language not in _SESSIONS and not has_prompts:
+        return []
+
+    found = []
+    in_table = False
+    while lines:
+        indented = lines.popleft()
+        line = _without_bare_prompt(indented.lstrip(), language)
+        if not line:
+            in_table = False
+            continue
+        if _TABLE_HEADER.match(line[:_LINE_CHARS_JUDGED]):
+            in_table = True
+        if _starts_command(line, language, among_output=has_prompts or announced_as_output or in_table):
+            dialect = _dialect_of(line, language)
+            indent = len(indented) - len(indented.lstrip())
+            found.append(Command(take_command(without_prompt(line), indent, lines, dialect), dialect))
+    return found
+
+
+def _without_bare_prompt(line: str, language: str) -> str:
+    """`# ` starts a comment, or outside a script it is a root prompt, if a known program follows."""
+    if language not in _SHELLS and line.startswith(("# ", "> ")) and _first_word(line[2:]) in _PROGRAMS:
+        return line[2:]
+    return line
+
+
+def _first_word(line: str) -> str:
+    return line.partition(" ")[0]
+
+
+def _starts_command(line: str, language: str, among_output: bool) -> bool:
+    if PROMPT.match(line):
+        return not without_prompt(line).startswith("#")
+    if among_output or _COLUMNS.search(line[:_LINE_CHARS_JUDGED]):
+        runs_known_program = _first_word(line) in _PROGRAMS and " " in line
+        is_whole_statement = bool(_SQL.match(line)) and line.endswith(";")
+        return runs_known_program or is_whole_statement
+    if language in _SHELLS:
+        return bool(_PROGRAM_LIKE.match(line) or _SQL.match(line))
+    sets_variable = bool(re.match(r"\w+=[\"$]", line))
+    return sets_variable or _is_surely_command(line)
 
 
 def _is_surely_command(text: str) -> bool:
     """Stricter than for a shell block, since inline code and plain blocks also hold names and messages."""
     words = text.split()
     if len(words) < 2:
-        return text in ("reboot", "FLUSHALL", "FLUSHDB") or (text.startswith("./") and text.endswith(".sh"))
+        is_script = text.startswith("./") and text.endswith(".sh")
+        return is_script or text in ("reboot", "FLUSHALL", "FLUSHDB")
     if _SQL.match(text):
         return True
     program = next((word for word in words if not re.match(r"\w+=", word)), "")
     if program in _PROGRAMS:
         return True
-    has_option = any(re.match(r"--?[a-zA-Z]", word) for word in words[1:])
-    named_like_tool = _TOOL_NAME.search(program) and not _COLUMNS.search(text[:300])
-    return bool(_PROGRAM_LIKE.match(text) and (has_option or named_like_tool))
+    if not _PROGRAM_LIKE.match(text):
+        return False
+    if any(re.match(r"--?[a-zA-Z]", word) for word in words[1:]):
+        return True
+    return bool(_TOOL_NAME.search(program)) and not _COLUMNS.search(text[:_LINE_CHARS_JUDGED])
 
 
-def _in_block(content: str, language: str, announced_as_output: bool) -> list[str]:
-    lines = deque(line.strip() for line in content.split("\n"))
-    if language in _QUERIES:
-        # A SQL statement ends at its semicolon, and a metrics query at a blank line.
-        blank = "" if language.endswith("sql") or language == "cql" else ";"
-        code = " ".join(_without_prompt(line) or blank for line in lines if not line.startswith(("--", "#")))
-        return [statement.strip().removesuffix(" ;") for statement in re.findall(r"[^;]+;?", code)]
-    has_prompts = any(_PROMPT.match(line) for line in lines)
-    if language not in _SHELLS | _SESSIONS and not has_prompts:
-        return []
-    found = []
-    in_table = False
-    while lines:
-        line = lines.popleft()
-        # "# " is a comment, or a root prompt when a sure command follows.
-        if line.startswith(("# ", "> ")) and language not in _SHELLS and line[2:].partition(" ")[0] in _PROGRAMS:
-            line = line[2:]
-        in_table = bool(line) and (in_table or bool(_TABLE_HEADER.match(line[:300])))
-        if _PROMPT.match(line):
-            is_command = not _without_prompt(line).startswith("#")
-        elif has_prompts or announced_as_output or in_table or _COLUMNS.search(line[:300]):
-            is_command = (line.partition(" ")[0] in _PROGRAMS and " " in line) or bool(
-                _SQL.match(line) and line.endswith(";")
-            )
-        elif language in _SHELLS:
-            is_command = bool(_PROGRAM_LIKE.match(line) or _SQL.match(line))
-        else:
-            is_command = _is_surely_command(line) or bool(re.match(r"\w+=[\"$]", line))
-        if is_command:
-            found.append(_completed(_without_prompt(line), lines))
-    return found
+def _dialect_of(line: str, language: str) -> Dialect:
+    if _SQL_PROMPT.match(line) or _SQL.match(without_prompt(line)) or _LOWER_CASE_SQL.match(line):
+        return Dialect.SQL
+    if language in _WINDOWS_SHELLS or _CMDLET.match(line):
+        return Dialect.WINDOWS
+    return Dialect.SHELL
 
 
-def _completed(first: str, lines: deque[str]) -> str:
-    """Take the rest of a command from `lines`: continuations, and a here-document, which is part of it."""
-    parts = [first]
-    while lines and parts[-1].endswith(("\\", "|", "&&")) and not _PROMPT.match(lines[0]):
-        parts[-1] = parts[-1].removesuffix("\\")
-        parts.append(lines.popleft().removeprefix("> "))
-    command = " ".join(parts).strip()
-    if not _BALANCED.fullmatch(command):
-        # A quoted argument, such as a JSON patch, goes on to the line that closes it.
-        following = list(takewhile(lambda line: not _PROMPT.match(line), islice(lines, _MAX_QUOTED_LINES)))
-        for count, longer in enumerate(accumulate(following, "{} {}".format, initial=command)):
-            if _BALANCED.fullmatch(longer):
-                command = longer
-                for _ in range(count):
-                    lines.popleft()
-                break
-    parts = [command]
-    if heredoc := _HEREDOC.search(parts[0]):
-        while lines and parts[-1] != heredoc[1]:
-            parts.append(lines.popleft())
-    return "\n".join(parts).strip()
+def _queries(lines: deque[str], dialect: Dialect) -> list[Command]:
+    """A query ends at its semicolon. A metrics query also ends at a blank line, and psql's `\\x` with its line."""
+    code = "\n".join(without_query_prompt(line.strip()) for line in lines)
+    statements: list[list[str]] = [[]]
+    previous = None
+    for piece in scan(code, dialect):
+        statement = statements[-1]
+        text = " " if piece.kind is Kind.COMMENT else piece.text
+        if statement or not text.isspace():
+            statement.append(text)
+        is_blank_line = piece.kind is Kind.NEWLINE and previous is Kind.NEWLINE
+        ends_psql_command = piece.kind is Kind.NEWLINE and statement[:1] == ["\\"]
+        is_semicolon = piece.kind is Kind.OPERATOR and piece.text == ";"
+        if is_semicolon or ends_psql_command or (is_blank_line and dialect is Dialect.METRICS):
+            statements.append([])
+        previous = piece.kind
+    sources = ["".join(statement).strip() for statement in statements]
+    return [Command(source, dialect) for source in sources if source not in ("", ";")]
