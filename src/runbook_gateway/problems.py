@@ -35,6 +35,7 @@ _WARNINGS = (
     "review-overdue",
     "near-miss-key",
     "yaml-comment",
+    "unknown-status",
     "retired-link",
     "uncertain-link",
     "placeholder",
