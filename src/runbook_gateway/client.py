@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import httpx2
 from mcp import Client
@@ -27,12 +27,14 @@ _ADVICE = {
 
 def ask(url: str, timeout: float, question: Callable[[Client], Awaitable[_Result]]) -> _Result:
     """Raises Refusal if the server cannot be reached or says no."""
-    headers, statuses = _headers(url), []
+    headers = _headers(url)
+    statuses: list[int] = []
 
     async def note_status(response: httpx2.Response) -> None:
         statuses.append(response.status_code)
 
     async def run() -> _Result:
+        # Our own timeout covers the whole exchange, so it should be the one to fire.
         http = httpx2.AsyncClient(headers=headers, timeout=timeout + 1, event_hooks={"response": [note_status]})
         async with asyncio.timeout(timeout), http, Client(streamable_http_client(url, http_client=http)) as client:
             return await question(client)
@@ -40,18 +42,21 @@ def ask(url: str, timeout: float, question: Callable[[Client], Awaitable[_Result
     try:
         return asyncio.run(run())
     except Exception as error:
-        cause: BaseException = error
-        while isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
-        if isinstance(cause, TimeoutError):
-            message = f"No answer within {timeout:g} seconds. Check the address, or raise --timeout."
-        elif statuses and statuses[-1] > 400:
-            message = f"The server answered HTTP {statuses[-1]}. {_ADVICE.get(statuses[-1], '')}"
-        elif not statuses:
-            message = f"Cannot connect: {cause}. Check the address, and that the server is running."
-        else:
-            message = f"The server refused the request: {cause}"
-        raise Refusal("request_failed", message) from None
+        raise Refusal("request_failed", _explain(error, statuses, timeout)) from None
+
+
+def _explain(error: BaseException, statuses: list[int], timeout: float) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return f"No answer within {timeout:g} seconds. Check the address, or raise --timeout."
+    if not statuses:
+        return f"Cannot connect: {error}. Check the address, and that the server is running."
+    status = statuses[-1]
+    # A 400 carries a protocol error, which says more than its status.
+    if status > 400:
+        return f"The server answered HTTP {status}. {_ADVICE.get(status, '')}"
+    return f"The server refused the request: {error}"
 
 
 def _headers(url: str) -> dict[str, str]:
@@ -70,7 +75,9 @@ def _headers(url: str) -> dict[str, str]:
 
 
 def _wire(model: BaseModel | None) -> Any:
-    return model and model.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if model is None:
+        return None
+    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 async def describe(client: Client) -> dict[str, Any]:
@@ -91,13 +98,18 @@ async def list_tools(client: Client) -> dict[str, Any]:
     return {"tools": list(map(_wire, tools)), "ttlMs": page.ttl_ms, "cacheScope": page.cache_scope}
 
 
-async def call_tool(client: Client, name: str, arguments: dict[str, Any]) -> tuple[Any, bool]:
-    """The result in its most useful form, and whether it is an error."""
+class ToolAnswer(NamedTuple):
+    value: Any
+    is_error: bool
+
+
+async def call_tool(client: Client, name: str, arguments: dict[str, Any]) -> ToolAnswer:
     result = await client.call_tool(name, arguments)
-    value = result.structured_content
-    if value is None:
-        value = list(map(_wire, result.content))
-        with suppress(ValueError, KeyError):
-            [block] = value
-            value = json.loads(block["text"])
-    return value, result.is_error
+    if result.structured_content is not None:
+        return ToolAnswer(result.structured_content, result.is_error)
+    blocks = [_wire(block) for block in result.content]
+    # One block of text may be JSON, as our own errors are.
+    if len(blocks) == 1 and "text" in blocks[0]:
+        with suppress(ValueError):
+            return ToolAnswer(json.loads(blocks[0]["text"]), result.is_error)
+    return ToolAnswer(blocks, result.is_error)

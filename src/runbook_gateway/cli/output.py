@@ -14,6 +14,7 @@ from runbook_gateway.sources.git import GitError
 from runbook_gateway.text import printable
 
 WANTS_JSON = "runbook_gateway.json"
+_SUGGESTIONS_SHOWN = 10
 
 
 def say(text: str, err: bool = False) -> None:
@@ -30,9 +31,11 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    columns = zip(*rows, strict=True)
+    widths = [max(map(len, column)) for column in columns]
     for row in rows:
-        say("  ".join(cell.replace("\n", " ").ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        cells = [cell.replace("\n", " ").ljust(width) for cell, width in zip(row, widths, strict=True)]
+        say("  ".join(cells).rstrip())
 
 
 def markdown(text: str) -> None:
@@ -60,8 +63,9 @@ def reporting_failures(context: click.Context) -> Iterator[None]:
         if context.meta.get(WANTS_JSON):
             say_json(refusal.as_json())
         else:
-            suggestions = f"\nYou may want: {', '.join(refusal.suggestions[:10])}" if refusal.suggestions else ""
-            say(f"{refusal.code}: {refusal.message}{suggestions}", err=True)
+            say(f"{refusal.code}: {refusal.message}", err=True)
+            if refusal.suggestions:
+                say(f"You may want: {', '.join(refusal.suggestions[:_SUGGESTIONS_SHOWN])}", err=True)
         context.exit(1)
     except (SetupError, GitError) as error:
         say(f"Error: {error}", err=True)
@@ -77,7 +81,9 @@ class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat()
         line = {"time": time, "level": record.levelname.lower(), "event": record.name, "message": record.getMessage()}
-        return json.dumps(line | ({"exception": self.formatException(record.exc_info)} if record.exc_info else {}))
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line)
 
 
 def start_logging(as_json: bool) -> None:

@@ -57,7 +57,7 @@ def call_tool(url: str, name: str, arguments: str, timeout: float) -> None:
         raise click.UsageError("""The arguments must be a JSON object, such as '{"service": "checkout"}'.""")
     from runbook_gateway import client
 
-    result, failed = client.ask(url, timeout, lambda session: client.call_tool(session, name, given))
-    say_json(result)
-    if failed:
+    answer = client.ask(url, timeout, lambda session: client.call_tool(session, name, given))
+    say_json(answer.value)
+    if answer.is_error:
         raise click.exceptions.Exit(1)
