@@ -19,7 +19,7 @@ from support import FORGE_TOKEN, PROJECT, both_eras, free_port, page, refused, t
 
 from runbook_gateway.dates import Period
 from runbook_gateway.errors import Refusal
-from runbook_gateway.incidents import record as record_module
+from runbook_gateway.incidents import journal
 from runbook_gateway.incidents.record import IncidentRecorder
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.incidents.stores.base import Row
@@ -136,7 +136,7 @@ def test_the_lifecycle(site, store_url):
         "step": STEP,
     }
     assert timeline[-1]["summary"] == "Fixed \0 é"
-    assert [incident.id for incident in desk.record.all(desk.view)] == [desk.id]
+    assert [incident.id for incident in desk.record.all()] == [desk.id]
 
 
 def test_an_append_is_conditional_and_a_long_log_comes_back_whole(store_url):
@@ -158,10 +158,10 @@ def test_only_a_retention_makes_incidents_expire(site, store_url, monkeypatch):
     expiring.propose()
     [expires] = {row.expires for row in expiring.store.read(expiring.id)}
     assert expires == pytest.approx(time.time() + 2 * 86400, abs=600) and kept.store.read(kept.id)[0].expires is None
-    monkeypatch.setattr(record_module, "time", type("Later", (), {"time": lambda: expires}))
+    monkeypatch.setattr(journal, "time", type("Later", (), {"time": lambda: expires}))
     assert expiring("get_incident")["error"] == "unknown_incident"
     kept.store.purge(expires)
-    assert [incident.id for incident in kept.record.all(kept.view)] == [kept.id]
+    assert [incident.id for incident in kept.record.all()] == [kept.id]
     assert store_url.startswith("dynamodb") or kept.store.read(expiring.id) == []
 
 
@@ -211,7 +211,7 @@ def test_an_incident_opens_under_the_current_name_without_credentials(site):
 
 
 def test_a_full_incident_can_still_be_resolved(site, monkeypatch):
-    monkeypatch.setattr(record_module, "MAX_EVENTS", 2)
+    monkeypatch.setattr(journal, "MAX_EVENTS", 2)
     desk = Desk(site)
     assert [desk.propose().get("error") for _ in range(2)] == [None, "invalid_transition"]
     assert desk("resolve_incident", summary="S")["status"] == "RESOLVED"
@@ -410,9 +410,8 @@ def test_a_store_that_fails_is_unavailable(site, tmp_path):
     assert not desk.record.is_reachable() and desk.propose()["error"] == "store_unavailable"
 
 
-def test_a_list_leaves_out_hidden_incidents_but_not_unreadable_ones(site):
+def test_a_list_does_not_skip_an_unreadable_incident_in_silence(site):
     desk = Desk(site)
-    assert list(desk.record.all(site.view("web"))) == []
     desk.store.append(desk.id, 1, Row(2, "", None))
     with pytest.raises(Refusal, match="newer release"):
-        list(desk.record.all(desk.view))
+        list(desk.record.all())

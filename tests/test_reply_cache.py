@@ -10,7 +10,7 @@ from datetime import date
 import pytest
 from support import COMMAND, modern, page, tokens, until
 
-from runbook_gateway.server import replies
+from runbook_gateway.server import reply_cache
 
 SWITCH = [{"RUNBOOK_GATEWAY_REPLY_CACHE": value} for value in ("true", "false")]
 CALLS = [("read_runbook", {"service": name}) for name in ("a", "a", "b", "nope")]
@@ -120,7 +120,7 @@ def test_over_stdio(folder, era):
 
 
 def test_it_replays_stays_bounded_and_forgets_yesterday(folder, monkeypatch):
-    cache = replies.ReplyCache(folder.write({"a.md": page("A")}).runtime())
+    cache = reply_cache.ReplyCache(folder.write({"a.md": page("A")}).runtime())
 
     def key(number):
         return cache.key(
@@ -131,5 +131,5 @@ def test_it_replays_stays_bounded_and_forgets_yesterday(folder, monkeypatch):
     for number in range(20):
         cache.put(key(number), 1, reply)
     assert cache.get(key(19)).to("z") == reply.replace(b":1,", b':"z",') and cache.get(key(0)) is None
-    monkeypatch.setattr(replies, "date", type("Tomorrow", (), {"today": lambda: date.max}))
+    monkeypatch.setattr(reply_cache, "date", type("Tomorrow", (), {"today": lambda: date.max}))
     assert cache.get(key(19)) is None

@@ -7,12 +7,13 @@ from runbook_gateway.cli.options import json_option, with_settings
 from runbook_gateway.cli.output import say, say_json, table
 from runbook_gateway.errors import SetupError
 from runbook_gateway.incidents.export import as_markdown
+from runbook_gateway.incidents.lifecycle import Incident
 from runbook_gateway.incidents.record import IncidentRecorder
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.settings import Settings
 
 
-def _record(settings: Settings) -> IncidentRecorder:
+def _recorder(settings: Settings) -> IncidentRecorder:
     if not settings.incidents:
         raise SetupError("The incident record is off. Set `incidents.store` in the configuration.")
     return IncidentRecorder(open_store(settings.incidents.store), settings.incidents.retention)
@@ -28,16 +29,24 @@ def incident_command() -> None:
 @json_option
 def list_incidents(settings: Settings, as_json: bool) -> None:
     """List the incidents, newest first."""
-    rows = [
-        {"incident_id": incident.id, "status": incident.status}
-        | {name: incident.opening[name] for name in ("at", "service", "title")}
-        for incident in _record(settings).all(open_view(settings))
-    ]
+    rows = [_summary(incident) for incident in _recorder(settings).all()]
     rows.sort(key=lambda row: row["at"], reverse=True)
     if as_json:
         say_json({"incidents": rows})
+    elif rows:
+        table([list(row.values()) for row in rows])
     else:
-        table([list(row.values()) for row in rows] or [["No incidents are recorded."]])
+        say("No incidents are recorded.")
+
+
+def _summary(incident: Incident) -> dict[str, str]:
+    return {
+        "incident_id": incident.id,
+        "status": incident.status,
+        "at": incident.opening["at"],
+        "service": incident.opening["service"],
+        "title": incident.opening["title"],
+    }
 
 
 @incident_command.command("export")
@@ -45,5 +54,6 @@ def list_incidents(settings: Settings, as_json: bool) -> None:
 @with_settings
 def export_incident(settings: Settings, incident_id: str) -> None:
     """Print an incident's timeline as Markdown."""
-    record, view = _record(settings), open_view(settings)
-    say(as_markdown(record.load(view, incident_id), view).rstrip())
+    recorder = _recorder(settings)
+    view = open_view(settings)
+    say(as_markdown(recorder.load(view, incident_id), view).rstrip())

@@ -1,10 +1,11 @@
-"""An incident as a Markdown timeline. All that a user wrote goes inside code, where it stays text."""
+"""An incident, for people to read. In Markdown, all that a user wrote goes inside code, where it stays text."""
 
-from functools import cache
+from datetime import datetime
+from functools import cache, partial
 
 from runbook_gateway.errors import Refusal
-from runbook_gateway.incidents.lifecycle import Incident
-from runbook_gateway.text import markdown_block, markdown_code
+from runbook_gateway.incidents.lifecycle import Event, Incident
+from runbook_gateway.text import markdown_block, markdown_code, printable
 from runbook_gateway.tools.table import run_tool
 from runbook_gateway.tools.view import CallerView
 
@@ -23,29 +24,43 @@ _SINCE = {
 
 
 def as_markdown(incident: Incident, view: CallerView) -> str:
-    @cache
-    def standing(citation: str) -> str:
-        try:
-            checked = run_tool(view, "verify_citation", citation=citation)
-        except Refusal as refusal:
-            return f"**may have changed since**: it cannot be checked ({markdown_code(refusal.code)})"
-        return _SINCE[checked["status"]].format(markdown_code(checked["current_citation"] or ""))
-
-    opening = incident.opening
-    facts = {"ID": incident.id, "Service": opening["service"], "Alert": opening["alert"], "Status": incident.status}
-    blocks = [
-        f"# Incident: {markdown_code(opening['title'])}",
-        "\n".join(f"- {name}: {markdown_code(value)}" for name, value in facts.items() if value),
-        "## Timeline",
-    ]
-    confirmed = {event["remediation_id"] for event in incident.events if event["type"] == "remediation_confirmed"}
+    # Many steps can cite one text.
+    standing_of = cache(partial(_standing, view))
+    blocks = [f"# Incident: {markdown_code(incident.opening['title'])}", _facts(incident), "## Timeline"]
     for event in incident.events:
-        when = event["at"][:19].replace("T", " ")
+        when = datetime.fromisoformat(event["at"]).strftime("%Y-%m-%d %H:%M:%S")
         blocks.append(f"### {when} UTC: {_HEADINGS[event['type']]} by {markdown_code(event['actor'])}")
         if "step" in event:
-            remark = "" if event["remediation_id"] in confirmed else " Nobody confirmed carrying it out."
-            blocks.append(markdown_block(event["step"]))
-            blocks.append(f"From {markdown_code(event['citation'])}: {standing(event['citation'])}.{remark}")
+            origin = f"From {markdown_code(event['citation'])}: {standing_of(event['citation'])}."
+            if event["remediation_id"] not in incident.confirmations:
+                origin += " Nobody confirmed carrying it out."
+            blocks += [markdown_block(event["step"]), origin]
         if "summary" in event:
             blocks.append(markdown_block(event["summary"]))
     return "\n\n".join(blocks) + "\n"
+
+
+def _facts(incident: Incident) -> str:
+    facts = {
+        "ID": incident.id,
+        "Service": incident.opening["service"],
+        "Alert": incident.opening["alert"],
+        "Status": incident.status,
+    }
+    return "\n".join(f"- {name}: {markdown_code(value)}" for name, value in facts.items() if value)
+
+
+def _standing(view: CallerView, citation: str) -> str:
+    """What has become of the cited text."""
+    try:
+        checked = run_tool(view, "verify_citation", citation=citation)
+    except Refusal as refusal:
+        return f"**may have changed since**: it cannot be checked ({markdown_code(refusal.code)})"
+    return _SINCE[checked["status"]].format(markdown_code(checked["current_citation"] or ""))
+
+
+def confirmation_question(proposal: Event) -> str:
+    question = f"Did you carry out this step?\n\n{printable(proposal['step'])}\n\nFrom {proposal['citation']}"
+    if proposal["citation_status"] == "superseded":
+        question += ", which has been superseded"
+    return question

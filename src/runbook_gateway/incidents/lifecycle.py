@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from runbook_gateway.errors import Refusal
+from runbook_gateway.ids import Citation
 
 IncidentStatus = Literal["OPEN", "INVESTIGATING", "MITIGATED", "RESOLVED"]
 EventType = Literal["incident_created", "remediation_proposed", "remediation_confirmed", "incident_resolved"]
@@ -45,6 +46,25 @@ class Incident:
             message = f"This incident is {self.status}, and takes no such write. Open a new one if there is more."
             raise Refusal("invalid_transition", message)
 
-    def remediation(self, event_type: EventType, remediation_id: str) -> Event | None:
-        found = (e for e in self.events if e["type"] == event_type and e["remediation_id"] == remediation_id)
-        return next(found, None)
+    @cached_property
+    def proposals(self) -> dict[str, Event]:
+        return self._by_remediation_id("remediation_proposed")
+
+    @cached_property
+    def confirmations(self) -> dict[str, Event]:
+        return self._by_remediation_id("remediation_confirmed")
+
+    def _by_remediation_id(self, event_type: EventType) -> dict[str, Event]:
+        return {event["remediation_id"]: event for event in self.events if event["type"] == event_type}
+
+    def require_proposal(self, remediation_id: str) -> Event:
+        """Raises Refusal."""
+        if remediation_id not in self.proposals:
+            message = "This incident has no such proposal. get_incident lists those that it has."
+            raise Refusal("unknown_remediation", message)
+        return self.proposals[remediation_id]
+
+    def services(self) -> set[str]:
+        """Its own, and every one that it cites."""
+        cited = {Citation.parse(proposal["citation"]).id.service for proposal in self.proposals.values()}
+        return cited | {self.opening["service"]}

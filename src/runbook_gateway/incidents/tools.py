@@ -1,12 +1,13 @@
 """The incident tools' arguments and results. Each is answered by the `IncidentRecorder` method of its name."""
 
+from dataclasses import dataclass
 from typing import Annotated, NotRequired
 
 from typing_extensions import TypedDict
 
 from runbook_gateway.incidents.lifecycle import EventType, IncidentStatus
 from runbook_gateway.tools.arguments import Arguments, CitationText, Service, text_field
-from runbook_gateway.tools.tool import ToolDescription
+from runbook_gateway.tools.tool import Cost, ToolDescription
 
 
 class CreateArguments(Arguments):
@@ -61,22 +62,29 @@ class IncidentResult(Standing):
     timeline: list[TimelineEvent]
 
 
+@dataclass(frozen=True, kw_only=True)
+class IncidentTool(ToolDescription):
+    writes: bool = True
+    cost: Cost = Cost.WORKER
+
+
 _IN_ORDER = (
-    ToolDescription(
+    IncidentTool(
         name="create_incident",
         title="Open an incident",
         description="Start the record of an incident. Keep the incident_id.",
         arguments=CreateArguments,
         result=Standing,
     ),
-    ToolDescription(
+    IncidentTool(
         name="get_incident",
         title="Read an incident",
         description="Get an incident's status and timeline.",
         arguments=IncidentArguments,
         result=IncidentResult,
+        writes=False,
     ),
-    ToolDescription(
+    IncidentTool(
         name="propose_remediation",
         title="Propose a step",
         description=(
@@ -84,8 +92,10 @@ _IN_ORDER = (
         ),
         arguments=ProposeArguments,
         result=Remediation,
+        # The citation may name an earlier revision.
+        cost=Cost.GIT,
     ),
-    ToolDescription(
+    IncidentTool(
         name="confirm_remediation",
         title="Confirm a step",
         description=(
@@ -95,7 +105,7 @@ _IN_ORDER = (
         arguments=ConfirmArguments,
         result=Remediation,
     ),
-    ToolDescription(
+    IncidentTool(
         name="resolve_incident",
         title="Resolve an incident",
         description="Close an incident for good. It takes no more writes.",

@@ -8,6 +8,8 @@ from runbook_gateway.errors import SetupError
 from runbook_gateway.loopback import address_in, is_loopback
 from runbook_gateway.settings import AuthSettings, HttpSettings, Settings
 
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+
 
 def refuse_unsafe(settings: Settings) -> None:
     """Raises SetupError."""
@@ -28,17 +30,33 @@ def refuse_unsafe(settings: Settings) -> None:
 
 
 def own_url(http: HttpSettings) -> str:
-    address = address_in(http.host)
-    host = "localhost" if address and address.is_unspecified else f"[{http.host}]" if ":" in http.host else http.host
-    return http.public_url or f"{'https' if http.tls_cert else 'http'}://{host}:{http.port}/mcp"
+    if http.public_url:
+        return http.public_url
+    scheme = "https" if http.tls_cert else "http"
+    return f"{scheme}://{_listening_name(http)}:{http.port}/mcp"
+
+
+def listed_origins(http: HttpSettings) -> list[str]:
+    return [origin.rstrip("/") for origin in http.allowed_origins]
 
 
 def allow_lists(http: HttpSettings) -> TransportSecuritySettings:
     own = urlsplit(own_url(http))
-    name = f"[{own.hostname}]" if ":" in (own.hostname or "") else own.hostname or ""
-    names = ["localhost", "127.0.0.1", "[::1]", name, *http.allowed_hosts]
-    names += [] if (bound := address_in(http.host)) and bound.is_unspecified else [http.host]
+    names = [*_LOOPBACK_NAMES, _as_in_url(own.hostname or ""), _listening_name(http), *http.allowed_hosts]
+    names_with_any_port = [f"{name}:*" for name in names]
+    origins = [f"{own.scheme}://{own.netloc}", *listed_origins(http)]
     # A page from another port of localhost is another program, and gets no access unless listed.
-    origins = [f"{own.scheme}://{own.netloc}", *(origin.rstrip("/") for origin in http.allowed_origins)]
-    origins += [f"{scheme}://{host}:{http.port}" for scheme in ("http", "https") for host in names[:3]]
-    return TransportSecuritySettings(allowed_hosts=[*names, *(f"{name}:*" for name in names)], allowed_origins=origins)
+    for name in _LOOPBACK_NAMES:
+        origins += [f"http://{name}:{http.port}", f"https://{name}:{http.port}"]
+    return TransportSecuritySettings(allowed_hosts=names + names_with_any_port, allowed_origins=origins)
+
+
+def _listening_name(http: HttpSettings) -> str:
+    address = address_in(http.host)
+    if address is not None and address.is_unspecified:
+        return "localhost"
+    return _as_in_url(http.host)
+
+
+def _as_in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

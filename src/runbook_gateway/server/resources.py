@@ -1,20 +1,21 @@
 """Runbooks as runbook:// resources."""
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
 import mcp_types as types
 
-from runbook_gateway.errors import Refusal
-from runbook_gateway.ids import fold, parse_uri
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.ids import parse_uri
 from runbook_gateway.text import one_line, shorten
 from runbook_gateway.tools.list_runbooks import cursor_at, from_cursor
-from runbook_gateway.tools.read_runbook import read_whole
-from runbook_gateway.tools.table import run_tool
+from runbook_gateway.tools.read_runbook import ReadArguments, cost_of_reading, read_whole
+from runbook_gateway.tools.reading import Reading
+from runbook_gateway.tools.tool import Cost
 from runbook_gateway.tools.view import CallerView, describe
 
 MARKDOWN = "text/markdown"
-_PAGE = 200
-_COMPLETIONS = 100
+_RESOURCES_PER_PAGE = 200
+_DESCRIPTION_CHARS = 300
 TEMPLATES = [
     types.ResourceTemplate(
         name="runbook",
@@ -31,51 +32,40 @@ TEMPLATES = [
 ]
 
 
+class ResourceText(NamedTuple):
+    reading: Reading
+    # The text, under one line with its citation and warnings.
+    markdown: str
+
+
 def list_page(view: CallerView, cursor: str | None) -> types.ListResourcesResult:
     entries = from_cursor(view.catalog.served, cursor)
-    resources = [
-        types.Resource(
-            uri=entry.id.uri,
-            name=str(entry.id),
-            title=describe(entry)["title"],
-            description=(summary := entry.document.meta.summary) and shorten(summary, 300),
-            mime_type=MARKDOWN,
-        )
-        for entry in entries[:_PAGE]
-    ]
-    return types.ListResourcesResult(
-        resources=resources, next_cursor=cursor_at(entries[_PAGE]) if len(entries) > _PAGE else None
+    next_cursor = None
+    if len(entries) > _RESOURCES_PER_PAGE:
+        next_cursor = cursor_at(entries[_RESOURCES_PER_PAGE])
+    resources = [_resource(entry) for entry in entries[:_RESOURCES_PER_PAGE]]
+    return types.ListResourcesResult(resources=resources, next_cursor=next_cursor)
+
+
+def _resource(entry: Entry) -> types.Resource:
+    summary = entry.document.meta.summary
+    return types.Resource(
+        uri=entry.id.uri,
+        name=str(entry.id),
+        title=describe(entry)["title"],
+        description=shorten(summary, _DESCRIPTION_CHARS) if summary else None,
+        mime_type=MARKDOWN,
     )
 
 
-def read(view: CallerView, uri: str) -> tuple[str, str]:
-    """The citation, and the whole text under a one-line header. A resource has no pages."""
+def cost(view: CallerView, uri: str) -> Cost:
+    return cost_of_reading(view, ReadArguments.parse(parse_uri(uri)))
+
+
+def read(view: CallerView, uri: str) -> ResourceText:
+    """A resource has no pages."""
     reading = read_whole(view, **parse_uri(uri))
-    header = " | ".join([f"Citation: {reading['citation']}", *(f"Warning: {w}" for w in reading["warnings"])])
-    return reading["citation"], f"> {one_line(header)}\n\n{reading['text']}"
-
-
-def completion(view: CallerView, name: str, typed: str, known: dict[str, str]) -> types.Completion:
-    try:
-        choices = list(dict.fromkeys(_choices(view, name, known)))
-    except Refusal:
-        choices = []
-    typed = fold(typed)
-    values = [choice for choice in choices if fold(choice).startswith(typed)]
-    return types.Completion(values=values[:_COMPLETIONS], total=len(values), has_more=len(values) > _COMPLETIONS)
-
-
-def _choices(view: CallerView, name: str, known: dict[str, str]) -> Iterable[str]:
-    service, runbook = known.get("service", ""), known.get("runbook") or None
-    if name == "service":
-        return view.catalog.served_services
-    if name == "runbook":
-        members = view.catalog.services.get(service, {}).values()
-        return [entry.id.runbook for entry in members if entry.id.runbook and entry.is_served]
-    if name == "section":
-        return [section.anchor for section in view.served(service, runbook).document.outline.sections]
-    if name in ("revision", "from_revision", "to_revision"):
-        return [
-            row["revision"] for row in run_tool(view, "runbook_history", service=service, runbook=runbook)["revisions"]
-        ]
-    return view.alerts.names if name == "alert" else []
+    notes = [f"Citation: {reading['citation']}"]
+    notes += [f"Warning: {warning}" for warning in reading["warnings"]]
+    header = one_line(" | ".join(notes))
+    return ResourceText(reading, f"> {header}\n\n{reading['text']}")

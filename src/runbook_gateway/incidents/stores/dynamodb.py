@@ -18,6 +18,11 @@ def _sort_key(position: int) -> dict[str, str]:
     return {"S": f"EVENT#{position:08d}"}
 
 
+def _row_of(item: dict[str, Any]) -> Row:
+    expires = int(item["ttl"]["N"]) if "ttl" in item else None
+    return Row(int(item["format"]["N"]), item["event"]["S"], expires)
+
+
 class DynamoStore:
     errors: tuple[type[Exception], ...] = (BotoCoreError, ClientError)
 
@@ -48,7 +53,7 @@ class DynamoStore:
     def read(self, incident_id: str) -> list[Row]:
         values = {":incident": {"S": _INCIDENT + incident_id}}
         items = self._items("query", KeyConditionExpression="PK = :incident", ExpressionAttributeValues=values)
-        return [Row(int(i["format"]["N"]), i["event"]["S"], int(i["ttl"]["N"]) if "ttl" in i else None) for i in items]
+        return [_row_of(item) for item in items]
 
     def ids(self) -> list[str]:
         items = self._items(
@@ -63,7 +68,6 @@ class DynamoStore:
         """DynamoDB deletes by the `ttl` attribute itself."""
 
     def _items(self, operation: str, **options: Any) -> Iterator[dict[str, Any]]:
-        for page in self._client.get_paginator(operation).paginate(
-            TableName=self._table, ConsistentRead=True, **options
-        ):
+        paginator = self._client.get_paginator(operation)
+        for page in paginator.paginate(TableName=self._table, ConsistentRead=True, **options):
             yield from page["Items"]

@@ -8,7 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
 from runbook_gateway.errors import SetupError
-from runbook_gateway.incidents.stores.sql import SCHEMA, SqlStore
+from runbook_gateway.incidents.stores.sql import SCHEMA, Executed, SqlStore
 
 _SCHEMA_LOCK = 0x52554E42
 
@@ -46,8 +46,9 @@ class PostgresStore(SqlStore):
         )
         atexit.register(self._pool.close, 1)
 
-    def execute(self, statement: str, *values: object) -> tuple[list[Any], int]:
+    def execute(self, statement: str, *values: object) -> Executed:
         self._pool.open()
         with self._pool.connection() as connection:
             cursor = connection.execute(statement.replace("?", "%s"), values)
-            return cursor.fetchall() if cursor.description else [], cursor.rowcount
+            rows = cursor.fetchall() if cursor.description else []
+            return Executed(rows, cursor.rowcount)

@@ -1,7 +1,7 @@
 """The log as one SQL table, for SQLite and PostgreSQL alike."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 from runbook_gateway.incidents.stores.base import FORMAT, Row
 
@@ -18,21 +18,27 @@ SCHEMA = (
 )
 
 
+class Executed(NamedTuple):
+    rows: list[Any]
+    rows_changed: int
+
+
 class SqlStore(ABC):
     @abstractmethod
-    def execute(self, statement: str, *values: object) -> tuple[list[Any], int]:
-        """One statement, committed. Gives its rows, and how many it changed."""
+    def execute(self, statement: str, *values: object) -> Executed:
+        """One statement, committed."""
 
     def append(self, incident_id: str, position: int, row: Row) -> bool:
         statement = "INSERT INTO incident_events VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-        return self.execute(statement, incident_id, position, *row)[1] == 1
+        return self.execute(statement, incident_id, position, *row).rows_changed == 1
 
     def read(self, incident_id: str) -> list[Row]:
         statement = "SELECT format, event, expires FROM incident_events WHERE incident_id = ? ORDER BY position"
-        return list(map(Row._make, self.execute(statement, incident_id)[0]))
+        return [Row(*columns) for columns in self.execute(statement, incident_id).rows]
 
     def ids(self) -> list[str]:
-        return [row[0] for row in self.execute("SELECT incident_id FROM incident_events WHERE position = 0")[0]]
+        openings = self.execute("SELECT incident_id FROM incident_events WHERE position = 0")
+        return [incident_id for (incident_id,) in openings.rows]
 
     def purge(self, now: int) -> None:
         self.execute(

@@ -3,9 +3,8 @@
 import sqlite3
 import threading
 from pathlib import Path
-from typing import Any
 
-from runbook_gateway.incidents.stores.sql import SCHEMA, SqlStore
+from runbook_gateway.incidents.stores.sql import SCHEMA, Executed, SqlStore
 
 
 class SqliteStore(SqlStore):
@@ -16,11 +15,11 @@ class SqliteStore(SqlStore):
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
-    def execute(self, statement: str, *values: object) -> tuple[list[Any], int]:
+    def execute(self, statement: str, *values: object) -> Executed:
         with self._lock:
             self._connection = self._connection or self._connect()
             cursor = self._connection.execute(statement, values)
-            return cursor.fetchall(), cursor.rowcount
+            return Executed(cursor.fetchall(), cursor.rowcount)
 
     def _connect(self) -> sqlite3.Connection:
         if self._path != ":memory:" and not Path(self._path).exists():

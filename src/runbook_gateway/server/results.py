@@ -1,45 +1,16 @@
-"""What the transports and the handlers share about one request."""
+"""Our answers and refusals, in the protocol's shapes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
-import anyio.to_thread
 import mcp_types as types
-from mcp.server import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from pydantic_core import to_json
 
 from runbook_gateway.errors import Refusal
-from runbook_gateway.tools.access import Caller
+from runbook_gateway.server.request_record import Context, is_handshake_era
 
-Context = ServerRequestContext[Any, Any]
-SCOPE_KEY = "runbook_gateway.call"
 _RESOURCE_NOT_FOUND = -32002
-_Result = TypeVar("_Result")
-
-
-@dataclass(slots=True)
-class Call:
-    """Filled in as a request is answered, and then written to the audit log."""
-
-    caller: Caller | None = None
-    method: str | None = None
-    tool: str | None = None
-    citation: str | None = None
-    incident: str | None = None
-    outcome: str | None = None
-    traceparent: str | None = None
-
-
-class Workers:
-    """A bounded share of threads, so that one kind of slow work cannot starve another."""
-
-    def __init__(self, threads: int) -> None:
-        self._limiter = anyio.CapacityLimiter(threads)
-
-    async def run(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        return await anyio.to_thread.run_sync(function, *arguments, limiter=self._limiter)
 
 
 def tool_result(value: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,7 +29,7 @@ def protocol_error(refusal: Refusal, context: Context) -> MCPError:
     """Resources and prompts have no error result, so a refusal travels as the error's data."""
     if refusal.code.endswith("_unavailable"):
         code = types.INTERNAL_ERROR
-    elif context.method == "resources/read" and context.protocol_version < "2026":
+    elif context.method == "resources/read" and is_handshake_era(context):
         code = _RESOURCE_NOT_FOUND
     else:
         code = types.INVALID_PARAMS
