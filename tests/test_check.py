@@ -23,10 +23,11 @@ def alerting(*alerts, **files):
 # For each rule: files that trigger it, files that nearly do, and settings. b.md is always there.
 CASES = [
     ("too-large", {"a.md": "x" * (2**21 + 1)}, {"a.md": "x" * 2**21}, {}),
+    ("too-large", {"a.md": "x\n" * 50_001}, {"a.md": "x\n" * 50_000}, {}),
     ("not-utf8", {"a.md": "é".encode("cp1252")}, {"a.md": "é"}, {}),
     ("front-matter", {"a.md": "---\ntitle: a: b\n---\nA"}, a(title="a: b"), {}),
     ("no-body", {"db/a.md": ""}, {"db/index.md": ""}, {}),
-    ("conflict-markers", a("<<<<<<< HEAD"), a("```\n<<<<<<< HEAD\n```"), {}),
+    ("conflict-markers", a("```\n<<<<<<< HEAD\n```"), a("```\n <<<<<<< HEAD\n```"), {}),
     ("hidden-text", a("\u202e"), a("\u200e"), {}),
     ("bad-id", a(service="x/y"), a(service="x y"), {}),
     ("duplicate-id", {"b/index.md": A}, {"b/intro.md": A}, {}),
@@ -61,6 +62,7 @@ CASES = [
         {"policy": {"review_every": "1 year"}},
     ),
     ("near-miss-key", a(onwer="x"), a(weight="1", description="x", author="y"), {}),
+    ("unknown-status", a(status="new"), a(status="Draft"), {}),
     ("yaml-comment", {"a.md": "---\nowner: #x\n---\nA"}, {"a.md": "---\nowner: x # y\n---\nA"}, {}),
     (
         "retired-link",

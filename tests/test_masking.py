@@ -6,7 +6,8 @@ import string
 import pytest
 from support import FORGE_TOKEN, linked, page, rules
 
-from runbook_gateway.documents.masking import MASK, mask
+from runbook_gateway.documents.masking import MASK, mask, safe_text
+from runbook_gateway.text import HIDDEN_TEXT_MARK, has_hidden_text
 
 generator = random.Random(1)
 
@@ -39,6 +40,11 @@ BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE 
         ("", "sk_live_" + noise(24)),
         ("_", "hvs." + noise(40)),
         ("", "rbg_" + noise(43)),
+        ("Bearer ", f"eyJ{noise(30)}.eyJ{noise(60)}.{noise(43)}"),
+        ("line\\n", FORGE_TOKEN),
+        ("token%3D", FORGE_TOKEN),
+        ("token\\u003d", "AKIA" + noise(16, string.ascii_uppercase)),
+        ("jdbc:postgresql://db.internal/app?user=app&password=", noise(12)),
     ],
     ids=lambda text: text[:5],
 )
@@ -80,6 +86,11 @@ def test_a_key_without_its_end_line_is_masked_and_the_prose_after_it_kept():
         "aws_secret_access_key = $AWS_SECRET_ACCESS_KEY",
         "through" + FORGE_TOKEN,
         "X" + FORGE_TOKEN,
+        "eyJhbGciOiJIUzI1NiJ9.<payload>.<signature>",
+        *(f"postgres://app:{gap}@db.internal/app" for gap in ["password", "<pw>", "$PGPASS", "${PW}", "***", "DB_PW"]),
+        *(f"postgres://app:{gap}@db.internal/app" for gap in ["{{pw}}", "my-secret", "xxx", "%s", "$(cat_pw)", "app"]),
+        *(f"postgres://app:k3Jd8s1x@{host}:5432/app" for host in ["localhost", "127.0.0.1", "[::1]"]),
+        "https://grafana.internal:3000/d/a?user=a@b.c and ssh://git@host:22/a and docker://alpine:3.20@sha256:ab",
         f"{BEGIN}\n{'A' * 64}\n{END}",
     ],
 )
@@ -113,3 +124,23 @@ def test_no_output_holds_a_credential(repo):
 def test_different_kinds_in_one_text_are_all_masked():
     text, found = mask("\n".join([BEGIN, KEY_LINES[0], END, FORGE_TOKEN, "AKIA" + noise(16, string.ascii_uppercase)]))
     assert text.count(MASK) == 3 and [item.line for item in found] == [2, 4, 5]
+
+
+@pytest.mark.parametrize(
+    "user, password", [("app", "k3Jd8s1x"), ("", "hunter2"), ("a@b.c", "p@ss:w0rd$1"), ("a", "x%2Fy1")]
+)
+def test_a_password_in_a_url_is_masked(user, password):
+    text, found = mask(f"Run `psql postgres://{user}:{password}@db.example.com:5432/app`.")
+    assert text == f"Run `psql postgres://{user}:{MASK}@db.example.com:5432/app`."
+    assert found == [("password in a URL", 1)]
+
+
+@pytest.mark.parametrize("hidden", ["\U000e0072\U000e006d", "\u202e", "\u2067", "\ufe01\ufe02", "\ufe0f" * 9])
+def test_other_text_loses_its_credentials_and_hidden_characters(hidden):
+    assert safe_text(f"Fix{hidden} {FORGE_TOKEN}") == f"Fix{HIDDEN_TEXT_MARK} {MASK}"
+    assert has_hidden_text(f"db{hidden}.md")
+
+
+@pytest.mark.parametrize("text", ["\u26a0\ufe0f café", "\u2067שלום\u2069", "\U0001f468\u200d\U0001f692"])
+def test_emoji_and_right_to_left_text_are_safe(text):
+    assert safe_text(text) == text

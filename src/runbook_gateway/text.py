@@ -1,16 +1,81 @@
 """Small operations on users' text that several layers share."""
 
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e\ud800-\udfff]")
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 
+HIDDEN_TEXT_MARK = "[hidden text removed]"
+# These reorder what is displayed. Right-to-left prose needs them; a command or a name does not.
+BIDI_CONTROLS = re.compile("[\u061c\u200f\u202a-\u202e\u2066-\u2069]+")
+_TAGS = "\U000e0000-\U000e007f"
+_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_ZERO_WIDTH = "\u200b-\u200f\u2060-\u2064\ufeff"
+# A subdivision's flag is a black flag, up to six tag letters or digits, and a cancel tag.
+_FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e0039\U000e0061-\U000e007a]{1,4}\U000e007f"
+_FLAG_OR_INVISIBLE = re.compile(f"{_FLAG}|(?P<invisible>[\u202d\u202e{_TAGS}{_SELECTORS}{_ZERO_WIDTH}]+)")
+_NEVER_INNOCENT = re.compile(f"[\u202d\u202e{_TAGS}]")
+_SELECTOR = re.compile(f"[{_SELECTORS}]")
+_EMOJI_SELECTORS = {"\ufe0e", "\ufe0f"}
+# Editors sometimes repeat an emoji's selector, or leave a few zero-width characters behind.
+_MAX_EMOJI_SELECTORS = 3
+_MAX_MIXED_ZERO_WIDTH = 7
+
+
+def hidden_runs(text: str) -> Iterator[re.Match[str]]:
+    """Invisible characters that can carry a message, or make text display as something else."""
+    if text.isascii():
+        return
+    for found in _FLAG_OR_INVISIBLE.finditer(text):
+        if found["invisible"] and _hides_text(found[0], text[found.start() - 1 : found.start()]):
+            yield found
+
+
+def _hides_text(run: str, character_before: str) -> bool:
+    if _NEVER_INNOCENT.search(run):
+        return True
+    if len(run) > _MAX_MIXED_ZERO_WIDTH and len(set(run)) > 1:
+        return True
+    selectors = _SELECTOR.findall(run)
+    if _EMOJI_SELECTORS.issuperset(selectors):
+        return len(selectors) > _MAX_EMOJI_SELECTORS
+    # One selector picks a form of an ideograph or a symbol. Latin letters have no such forms.
+    return len(selectors) > 1 or character_before.isascii()
+
+
+def has_right_to_left_letters(text: str) -> bool:
+    return any(letter.isalpha() and unicodedata.bidirectional(letter) in ("R", "AL") for letter in set(text))
+
+
+def without_hidden_text(text: str) -> str:
+    """For a name or a message. Emoji and right-to-left prose stay as they are."""
+    if text.isascii():
+        return text
+    text = _marking_hidden_runs(text)
+    if BIDI_CONTROLS.search(text) and not has_right_to_left_letters(text):
+        return BIDI_CONTROLS.sub(HIDDEN_TEXT_MARK, text)
+    return text
+
+
+def has_hidden_text(name: str) -> bool:
+    return without_hidden_text(name) != name
+
+
+def _marking_hidden_runs(text: str) -> str:
+    pieces = []
+    position = 0
+    for run in hidden_runs(text):
+        pieces += [text[position : run.start()], HIDDEN_TEXT_MARK]
+        position = run.end()
+    return "".join(pieces) + text[position:]
+
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that text cannot drive a terminal."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+    """Spell out control characters, so that text cannot drive a terminal, and drop hidden text."""
+    return _marking_hidden_runs(_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text))
 
 
 def one_line(text: str) -> str:
@@ -23,8 +88,10 @@ def shorten(text: str, limit: int) -> str:
 
 def some(items: Sequence[str], limit: int) -> str:
     """A comma-separated list that admits what it leaves out."""
-    rest = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + rest
+    listed = ", ".join(items[:limit])
+    if len(items) > limit:
+        return f"{listed} and {len(items) - limit} more"
+    return listed
 
 
 def counted(number: int, noun: str) -> str:

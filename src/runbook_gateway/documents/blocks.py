@@ -7,6 +7,8 @@ from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal
 
+from runbook_gateway.documents.dialects import Dialect
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
@@ -63,10 +65,14 @@ def _parser() -> "MarkdownIt":
 class Markdown:
     """A parsed body. Too large to keep: take what is needed and drop it."""
 
-    def __init__(self, body: str) -> None:
+    def __init__(self, body: str, dialect: Dialect = "markdown") -> None:
         self.body = body
+        self.dialect = dialect
         self._refs: list[re.Match[str]] = []
         self._env: dict[str, Any] = {}
+        if dialect == "text":
+            self.blocks = [Block("code", "code", 0, body, "", False, 0, len(body), 0)]
+            return
         # A shortcode has spaces, which no Markdown link destination may have.
         source = _HUGO_REF.sub(self._stand_in, body) if "{{" in body else body
         self.blocks = self._blocks(_parser().parse(source, self._env))

@@ -10,18 +10,20 @@ from dataclasses import dataclass, field, replace
 
 from runbook_gateway.documents import front_matter
 from runbook_gateway.documents.blocks import Markdown
-from runbook_gateway.documents.front_matter import NO_HEADER, FrontMatter, Header
-from runbook_gateway.documents.masking import mask
+from runbook_gateway.documents.dialects import Dialect
+from runbook_gateway.documents.front_matter_block import MAX_BYTES as FRONT_MATTER_BYTES
+from runbook_gateway.documents.header import NO_HEADER, FrontMatter, Header
+from runbook_gateway.documents.masking import mask, masked
 from runbook_gateway.documents.outline import Outline, Section, outline_of
+from runbook_gateway.documents.unsafe_text import conflict_markers, hidden_text
 from runbook_gateway.problems import INVALIDATING, Problem
 
 MAX_BYTES = 2 * 1024 * 1024
-# A subdivision's flag is a black flag, up to seven tag letters or digits, and a cancel tag.
-_FLAG_EMOJI = re.compile(
-    "\U0001f3f4[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e0039\U000e0061-\U000e007a]{1,4}\U000e007f"
-)
-_HIDDEN = re.compile("[\u202d\u202e\U000e0000-\U000e007f]")
-_CONFLICT = re.compile(r"^(?:<{7}|>{7}(?= [^>\s]))(?: .*)?$", re.MULTILINE)
+MAX_LINES = 50_000
+# A first line that is a heading with no markup in it.
+_PLAIN_TITLE = re.compile(r"\n*+# ([^\n#*_`\[<&\\~{]++)\n")
+_TITLE_WITHIN_CHARS = 20_000
+_UTF16_START = re.compile(rb"\0?(?:[^\0]\0){2}")
 
 
 @dataclass(eq=False, slots=True)
@@ -34,8 +36,12 @@ class Document:
     body: str
     first_line: int
     problems: tuple[Problem, ...]
+    dialect: Dialect = "markdown"
+    # Front matter that a plain Markdown reader takes for text. Its headings count when repeats are numbered.
+    shown_above: str = ""
     _outline: Outline | None = field(default=None, init=False, repr=False)
     _parsing: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
+    _heading: str | None = field(default=None, init=False, repr=False)
     _newlines: list[int] | None = field(default=None, init=False, repr=False)
 
     @property
@@ -49,7 +55,10 @@ class Document:
     @property
     def fault(self) -> Problem | None:
         """The reason why this document cannot be served, if there is one."""
-        return next((p for p in self.problems if p.kind in INVALIDATING), None) if self.problems else None
+        for problem in self.problems:
+            if problem.kind in INVALIDATING:
+                return problem
+        return None
 
     @property
     def is_masked(self) -> bool:
@@ -63,12 +72,12 @@ class Document:
     def outline(self) -> Outline:
         if self._outline is None:
             with self._parsing:
-                self._outline = self._outline or outline_of(Markdown(self.body))
+                self._outline = self._outline or outline_of(Markdown(self.body, self.dialect))
         return self._outline
 
     def markdown(self) -> Markdown:
         """Parse the body afresh. The outline comes from the same parse, if it is still to be made."""
-        markdown = Markdown(self.body)
+        markdown = Markdown(self.body, self.dialect)
         # Sections are compared by identity, so a document must only ever have one outline.
         with self._parsing:
             self._outline = self._outline or outline_of(markdown)
@@ -76,7 +85,20 @@ class Document:
 
     @property
     def title(self) -> str | None:
-        return self.meta.title or next((s.title for s in self.outline.sections if s.level == 1), None)
+        return self.meta.title or self._first_heading()
+
+    def _first_heading(self) -> str | None:
+        """Lists need every title, so this parses as little as it can."""
+        plain = _PLAIN_TITLE.match(self.body)
+        if plain:
+            return plain[1].strip()
+        if self._heading is None:
+            opening = self
+            if len(self.body) > _TITLE_WITHIN_CHARS:
+                opening = replace(self, body=self.body[:_TITLE_WITHIN_CHARS])
+            titles = [section.title for section in opening.outline.sections if section.level == 1]
+            self._heading = titles[0] if titles else ""
+        return self._heading or None
 
     def text(self, section: Section | None) -> str:
         return self.body[section.start : section.end] if section else self.body
@@ -97,7 +119,9 @@ class Document:
 
 def clean(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8)
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if b"\r" not in data:
+        return data
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def digest_of(data: bytes) -> str:
@@ -110,66 +134,70 @@ def unreadable(reason: str) -> Document:
     return Document("", NO_HEADER, "", 1, (problem,))
 
 
-def parse_document(data: bytes) -> Document:
+def parse_document(data: bytes, dialect: Dialect = "markdown") -> Document:
     """Never raises: what is wrong with the file is in `problems`."""
     digest = digest_of(data)
-    if len(data) > MAX_BYTES:
-        return _refused(digest, data, Problem("too-large", None, "The file is over 2 MiB. Split it up."))
+    size = len(data)
     data = clean(data)
-    try:
-        text = data.decode()
-        # UTF-16 without a BOM decodes, with a NUL beside each letter.
-        bad_byte = data.find(0)
-    except UnicodeDecodeError as error:
-        bad_byte = error.start
-    if bad_byte >= 0:
-        line = data.count(b"\n", 0, bad_byte) + 1
-        return _refused(digest, data, Problem("not-utf8", line, "The file is not UTF-8. Save it as UTF-8."))
+    refusal = _too_large(data, size) or _not_text(data) or _lfs_pointer(data)
+    if refusal:
+        return Document(digest, _header_of_refused(data, dialect), "", 1, (refusal,), dialect)
 
-    text, credentials = mask(text)
-    header, body_start = front_matter.split(text)
-    body, first_line = text[body_start:], text.count("\n", 0, body_start) + 1
-    problems = [*_conflicts(text, body_start), *_hidden_text(text, header), *header.problems]
-    if not body or body.isspace():
+    text, credentials = mask(data.decode())
+    header, body_start, is_shown_as_text = front_matter.split(text, dialect)
+    body = text[body_start:]
+    unsafe = [conflict_markers(text), hidden_text(text, header, body_start, dialect)]
+    problems = [*filter(None, unsafe), *header.problems]
+    if dialect != "text" and (not body or body.isspace()):
         problems.append(Problem("no-body", None, "The file has no body. Write the steps, or delete it."))
-    for kind, line in credentials:
-        message = f"A credential ({kind}) stands here. Revoke it, and say where to get one instead."
-        problems.append(Problem("credential", line, message))
-    return Document(digest, header, body, first_line, tuple(problems))
+    for credential in credentials:
+        message = f"A credential ({credential.kind}) stands here. Revoke it, and say where to get one instead."
+        problems.append(Problem("credential", credential.line, message))
+    first_line = text.count("\n", 0, body_start) + 1
+    shown_above = text[:body_start] if is_shown_as_text else ""
+    return Document(digest, header, body, first_line, tuple(problems), dialect, shown_above)
 
 
-def _refused(digest: str, data: bytes, problem: Problem) -> Document:
-    # The front matter still says which ID is being refused.
-    header, _ = front_matter.split(mask(clean(data[: front_matter.MAX_BYTES]).decode(errors="replace"))[0])
-    return Document(digest, replace(header, problems=()), "", 1, (problem,))
+def parse_text_file(data: bytes) -> Document:
+    """A script, query or manifest: all body, with no sections or links."""
+    return parse_document(data, "text")
 
 
-def _hidden_text(text: str, header: Header) -> list[Problem]:
-    if text.isascii() and "\\" not in text[: front_matter.MAX_BYTES if header.values else 0]:
-        return []
-    # YAML escapes can spell hidden characters too, so look at what they became.
-    known = [value for _, value in header.meta]
-    values = [item for value in known for item in (value if isinstance(value, tuple) else [value or ""])]
-    for candidate in (text, " ".join(values)):
-        candidate = _FLAG_EMOJI.sub("", candidate)
-        if found := _HIDDEN.search(candidate):
-            message = (
-                f"Hidden text: the invisible character U+{ord(found[0]):04X} can make an assistant read "
-                "what a reviewer does not see. Delete it."
-            )
-            return [Problem("hidden-text", candidate.count("\n", 0, found.start()) + 1, message)]
-    return []
+def _lfs_pointer(data: bytes) -> Problem | None:
+    if not data.startswith(b"version https://git-lfs.github.com/spec/"):
+        return None
+    message = "The file is only a Git LFS pointer, not its content. Store it in Git itself, or run `git lfs pull`."
+    return Problem("unreadable", None, message)
 
 
-def _conflicts(text: str, body_start: int) -> list[Problem]:
-    if "<<<<<<<" not in text and ">>>>>>>" not in text:
-        return []
-    markdown = Markdown(text[body_start:])
-    code = [(block.start, block.end) for block in markdown.blocks if block.is_fenced]
-    for marker in _CONFLICT.finditer(text):
-        offset = marker.start() - body_start
-        before = bisect_right(code, (offset, len(text)))
-        if not before or offset >= code[before - 1][1]:
-            line = text.count("\n", 0, marker.start()) + 1
-            return [Problem("conflict-markers", line, "A merge conflict is unresolved here. Finish the merge.")]
-    return []
+def _too_large(data: bytes, size_as_saved: int) -> Problem | None:
+    if size_as_saved > MAX_BYTES:
+        return Problem("too-large", None, "The file is over 2 MiB. Split it up.")
+    if len(data) > MAX_LINES and data.removesuffix(b"\n").count(b"\n") >= MAX_LINES:
+        return Problem("too-large", None, f"The file has over {MAX_LINES:,} lines. Split it up.")
+    return None
+
+
+def _not_text(data: bytes) -> Problem | None:
+    not_utf8 = "The file is not UTF-8. Save it as UTF-8."
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return Problem("not-utf8", data.count(b"\n", 0, error.start) + 1, not_utf8)
+    nul = data.find(0)
+    if nul < 0:
+        return None
+    line = data.count(b"\n", 0, nul) + 1
+    # UTF-16 without a BOM decodes, with a NUL beside each letter.
+    if _UTF16_START.match(data):
+        return Problem("not-utf8", line, not_utf8)
+    message = "A NUL character (U+0000) stands here, so Git hides this file's changes from reviewers. Delete it."
+    return Problem("hidden-text", line, message)
+
+
+def _header_of_refused(data: bytes, dialect: Dialect) -> Header:
+    """The front matter still says which ID is being refused."""
+    top = data[:FRONT_MATTER_BYTES].replace(b"\0", b"").decode(errors="replace")
+    # What is left of a UTF-16 file's BOM.
+    top = top.lstrip("\ufffd")
+    return replace(front_matter.split(masked(top), dialect).header, problems=())

@@ -1,200 +1,142 @@
-"""Finding, reading and validating the YAML block at the top of a runbook."""
+"""Reading and validating a runbook's front matter, in YAML or TOML."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import date
-from functools import lru_cache
-from typing import Annotated, Any, Literal, TypeVar
+from dataclasses import replace
+from datetime import date, time
+from typing import Any, NamedTuple, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from runbook_gateway import plain_yaml
 from runbook_gateway.dates import Period, parse_date
+from runbook_gateway.documents.dialects import Dialect
+from runbook_gateway.documents.front_matter_block import (
+    MAX_BYTES,
+    TOML_KEY,
+    FrontMatterBlock,
+    first_block,
+    second_block,
+    stray_keys,
+)
+from runbook_gateway.documents.header import KNOWN_KEYS, NO_HEADER, FrontMatter, Header, Status, standard_key
+from runbook_gateway.documents.statuses import means_withdrawn
 from runbook_gateway.problems import Problem
-from runbook_gateway.text import nearest, shorten
+from runbook_gateway.text import shorten
 
-MAX_BYTES = 64 * 1024
-Status = Literal["active", "draft", "deprecated", "retired"]
+__all__ = ["FrontMatter", "Split", "Status", "split"]
+
 _Parsed = TypeVar("_Parsed")
+_STATUSES = get_args(Status)
+_DECLARED_SERVICE = re.compile(
+    r"""^(?P<indent>[ \t\xa0]*+)["']?service["']?[ \t]*+[:=][\s\["'-]*+(?P<name>\w[\w .-]*)""",
+    re.MULTILINE | re.IGNORECASE,
+)
+_COMMENTED_VALUE = re.compile(r"""[^:]*:(?:[ \t]++(?!["'])[^#]*)?(?<=\s)#(?P<next>\S?)""")
 
 
-def _as_list(value: Any) -> Any:
-    items = value.split(",") if isinstance(value, str) else value
-    return [item for item in items if item and str(item).strip()] if isinstance(items, list) else items
+class Split(NamedTuple):
+    header: Header
+    body_start: int
+    # Whether a forge shows the front matter as text, as it does with TOML or under a comment.
+    is_shown_as_text: bool = False
 
 
-_List = Annotated[tuple[str, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
-_Status = Annotated[Status, BeforeValidator(lambda value: str(value).strip().lower())]
-# Read as text here, but an editor's YAML parser sees `revision: 3` as a number.
-_Label = Annotated[str, BeforeValidator(lambda value: value, json_schema_input_type=str | float)]
+class _Invalid(Exception):
+    def __init__(self, line: int, message: str, kind: str = "front-matter") -> None:
+        self.problem = Problem(kind, line, message)
 
 
-class FrontMatter(BaseModel):
-    """A runbook's front matter. Every key is optional, and other keys are allowed."""
-
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
-
-    service: str | None = Field(None, description="The service ID. By default, from the path.")
-    title: str | None = Field(None, description="By default the first # heading, else the file name.")
-    revision: _Label | None = Field(None, description="The team's own label. By default, the digest.")
-    owner: _List = ()
-    summary: str | None = None
-    tags: _List = ()
-    alerts: _List = Field((), description="Names of the alerts that this runbook answers.")
-    status: _Status = "active"
-    replaced_by: str | None = Field(None, description="The ID of the runbook to use instead.")
-    aliases: _List = Field((), description="Former IDs, or docs-site paths that start with /.")
-    last_reviewed: str | None = Field(None, description="A date, such as 2026-11-03.")
-    review_every: str | None = Field(None, description="A period, such as 180 days.")
-    stale_after: str | None = Field(None, description="The date after which a review is overdue.")
-
-
-_SPELLINGS = {"last_reviewed_on": "last_reviewed", "review_in": "review_every"}
-_KNOWN = frozenset(FrontMatter.model_fields)
-# Other tools' keys that happen to look like ours.
-_NOT_MISSPELT = frozenset(("subtitle", "reviewer", "reviewers", "last_reviewed_by", "replaces", "version"))
-
-_OPENING = re.compile(r"(?:[ \t]*\n)*+---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
-_FIRST_CONTENT = re.compile(r"^[ \t]*+[^#\s].*", re.MULTILINE)
-_KEY = re.compile(r"""^[ \t]*+["']?(\w[\w .-]{0,40}?)["']?[ \t]*+:(.?)""", re.MULTILINE)
-_DECLARED_SERVICE = re.compile(r"""^service[ \t]*:[ \t\xa0]*["']?(\w[\w .-]*)""", re.MULTILINE | re.IGNORECASE)
-_COMMENTED_VALUE = re.compile(r"""[^:]*:(?:[ \t]++(?!["'])[^#]*)?(?<=\s)#(\S?)""")
+def split(text: str, dialect: Dialect = "markdown") -> Split:
+    if dialect == "text":
+        return Split(NO_HEADER, 0)
+    block = first_block(text)
+    if block is None:
+        return Split(_with_stray_keys(NO_HEADER, text, 0), 0)
+    body_start = block.end or 0
+    second = second_block(text, block.end) if block.end else None
+    if second:
+        message = "A second block of front matter follows the first, and would be ignored. Merge the two."
+        header = _broken(block.text + second.text, Problem("front-matter", second.line, message))
+    else:
+        try:
+            header = _with_stray_keys(_read(block, dialect), text, body_start)
+        except _Invalid as invalid:
+            header = _broken(block.text, invalid.problem)
+    return Split(header, body_start, is_shown_as_text=block.is_under_comment or block.language == "TOML")
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
-    meta: FrontMatter = field(default_factory=FrontMatter)
-    # Every key in its standard spelling, unknown ones included.
-    values: dict[str, Any] = field(default_factory=dict)
-    lines: dict[str, int] = field(default_factory=dict)
-    problems: tuple[Problem, ...] = ()
-    last_reviewed: date | None = None
-    review_every: Period | None = None
-    stale_after: date | None = None
-
-    def review_due(self, default_period: Period | None) -> date | None:
-        if any(problem.kind == "bad-date" for problem in self.problems):
-            return None
-        period = self.review_every or default_period
-        by_period = period.after(self.last_reviewed) if period and self.last_reviewed else None
-        return min(filter(None, (by_period, self.stale_after)), default=None)
-
-    def near_misses(self) -> list[Problem]:
-        return [
-            Problem("near-miss-key", self.lines[key], f"The key {key!r} is ignored. Did you mean {meant!r}?")
-            for key in self.values
-            if key not in _KNOWN and (meant := _near_miss(key)) and meant not in self.values
-        ]
-
-
-NO_HEADER = Header()
-
-
-@lru_cache(maxsize=1024)
-def standard_key(key: str) -> str:
-    key = re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", key.strip()).lower()
-    return _SPELLINGS.get(key, key)
-
-
-@lru_cache(maxsize=1024)
-def _near_miss(key: str) -> str | None:
-    if key in _NOT_MISSPELT:
-        return None
-    swapped = [known for known in _KNOWN if sorted(known) == sorted(key)]
-    return next(iter(swapped or nearest(key, _KNOWN, 1, 80)), None)
-
-
-def split(text: str) -> tuple[Header, int]:
-    """The header, and the offset at which the body starts."""
-    opening = _OPENING.match(text)
-    if not opening:
-        return NO_HEADER, 0
-    closing = _CLOSING.search(text, opening.end())
-    block = text[opening.end() : closing.start() if closing else len(text)]
-    line = opening[0].count("\n")
-    if not _is_front_matter(block[:MAX_BYTES], closed=bool(closing)):
-        return NO_HEADER, 0
-    if not closing:
-        return _broken(block, line, "The front matter is not closed. Add a --- line after its last key."), 0
-    if len(block.encode()) > MAX_BYTES:
-        message = "The front matter is over 64 KiB. Move long text into the body."
-        return _broken(block, line, message, "too-large"), closing.end()
-    return _read(block, line), closing.end()
-
-
-def _is_front_matter(block: str, closed: bool) -> bool:
-    """Tell front matter, broken or not, from prose under a horizontal rule."""
-    content = _FIRST_CONTENT.search(block)
-    if not content:
-        # Comments alone; set off by blank lines, they are headings.
-        return closed and not ("#" in block and "\n\n" in "\n" + block)
-    under_heading = "\n\n" in "\n" + block[: content.start()] and "#" in block[: content.start()]
-    key = _KEY.match(content[0])
-    if key and not key[2].strip() and key[1].islower() and " " not in key[1] and not under_heading:
-        return True
-    first_paragraph = block[content.start() :].partition("\n\n")[0]
-    if any(standard_key(found[1]) in _KNOWN for found in _KEY.finditer(first_paragraph)):
-        return closed or not under_heading
-    if not closed or under_heading or block.startswith("\n"):
-        return False
-    try:
-        return isinstance(plain_yaml.load_all(block)[0], dict)
-    except (plain_yaml.YamlError, IndexError):
-        return False
-
-
-def _broken(block: str, line: int, message: str, rule: str = "front-matter") -> Header:
+def _broken(written: str, problem: Problem) -> Header:
     # The file keeps its ID, so that asking for it gives the reason, and only to those allowed to know.
-    declared = _DECLARED_SERVICE.search(block)
-    return Header(FrontMatter(service=declared[1] if declared else None), problems=(Problem(rule, line, message),))
+    declarations = _DECLARED_SERVICE.finditer(written[:MAX_BYTES])
+    outermost = min(declarations, key=lambda found: len(found["indent"]), default=None)
+    return Header(FrontMatter(service=outermost["name"] if outermost else None), problems=(problem,))
 
 
-def _read(block: str, lines_above: int) -> Header:
-    try:
-        documents = plain_yaml.load_all(block) or [None]
-    except plain_yaml.YamlError as error:
-        message = f"The front matter is not valid YAML: {error}. {_fix_for(str(error))}"
-        return _broken(block, lines_above + error.line, message)
-    if documents == [None]:
+def _with_stray_keys(header: Header, text: str, body_start: int) -> Header:
+    for stray in stray_keys(text, body_start):
+        message = f"This {stray.key!r} is ignored: front matter must open the file, between two --- lines."
+        if stray.key == "status" and means_withdrawn(stray.value):
+            header = replace(header, problems=(*header.problems, Problem("front-matter", stray.line, message)))
+        elif stray.key == "service" and not header.meta.service:
+            problem = Problem("near-miss-key", stray.line, message)
+            header = replace(header, problems=(*header.problems, problem), ignored_service=problem)
+    return header
+
+
+def _read(block: FrontMatterBlock, dialect: Dialect) -> Header:
+    if block.end is None:
+        raise _Invalid(block.line, f"The front matter is not closed. Add a {block.fence} line after its last key.")
+    if len(block.text.encode()) > MAX_BYTES:
+        raise _Invalid(block.line, "The front matter is over 64 KiB. Move long text into the body.", "too-large")
+    mapping = _load_toml(block) if block.language == "TOML" else _load_yaml(block)
+    if not mapping:
         return NO_HEADER
-    mapping = documents[0]
-    if len(documents) > 1 or not isinstance(mapping, plain_yaml.Mapping):
-        message = "The front matter is not a set of keys. Write `key: value`, with a space after the colon."
-        return _broken(block, lines_above + 1, message)
 
     values: dict[str, Any] = {}
     lines: dict[str, int] = {}
-    problems = []
-    commented = block.split("\n") if "#" in block else []
     for typed, value in mapping.items():
-        key, line = standard_key(typed), lines_above + mapping.lines[typed]
-        if key in lines and key in _KNOWN:
-            return _broken(block, line, f"The key {key!r} is repeated, here as {typed!r}. Keep one of them.")
+        key = standard_key(typed)
+        line = block.line + mapping.lines[typed]
+        if key in lines and key in KNOWN_KEYS:
+            raise _Invalid(line, f"The key {key!r} is repeated, here as {typed!r}. Keep one of them.")
         lines[key] = line
         if value not in (None, ""):
             values[key] = value
-        comment = key in _KNOWN and _COMMENTED_VALUE.match("".join(commented[line - lines_above - 1 :][:1]))
-        if comment and (value is None or (comment[1] and isinstance(value, str))):
-            message = f"YAML reads the # in {key!r}, and all after it, as a comment. Put the value in quotes."
-            problems.append(Problem("yaml-comment", line, message))
-    try:
-        meta = FrontMatter.model_validate(values)
-    except ValidationError as error:
-        key = str(error.errors()[0]["loc"][0])
-        return _broken(block, lines[key], _wrong_value(key, values[key]))
+
+    commented = _commented_values(block, mapping)
+    problems = list(commented.values())
+    meta = _validated(_with_defaults(values, dialect) | {"status": _status(values, lines, problems)}, lines)
 
     def parsed(key: str, parse: Callable[[str], _Parsed]) -> _Parsed | None:
+        written = getattr(meta, key)
+        if not written:
+            return None
         try:
-            return parse(shorten(text, 80)) if (text := getattr(meta, key)) else None
+            return parse(shorten(written, 80))
         except ValueError as error:
             problems.append(Problem("bad-date", lines[key], f"{key}: {error}"))
             return None
 
-    review = parsed("last_reviewed", parse_date), parsed("review_every", Period.parse)
+    last_reviewed = parsed("last_reviewed", parse_date)
+    review_every = parsed("review_every", Period.parse)
     stale_after = parsed("stale_after", parse_date)
-    return Header(meta, values, lines, tuple(problems), *review, stale_after)
+    ignored_service = commented.get("service")
+    return Header(meta, values, lines, tuple(problems), last_reviewed, review_every, stale_after, ignored_service)
+
+
+def _load_yaml(block: FrontMatterBlock) -> plain_yaml.Mapping | None:
+    try:
+        documents = plain_yaml.load_all(block.text)
+    except plain_yaml.YamlError as error:
+        message = f"The front matter is not valid YAML: {error}. {_fix_for(str(error))}"
+        raise _Invalid(block.line + error.line, message) from None
+    if documents in ([], [None]):
+        return None
+    if len(documents) > 1 or not isinstance(documents[0], plain_yaml.Mapping):
+        message = "The front matter is not a set of keys. Write `key: value`, with a space after the colon."
+        raise _Invalid(block.line + 1, message)
+    return documents[0]
 
 
 def _fix_for(cause: str) -> str:
@@ -205,8 +147,96 @@ def _fix_for(cause: str) -> str:
     return "Put a value in quotes if it holds ': ' or starts with a symbol such as @, and indent with spaces."
 
 
-def _wrong_value(key: str, value: Any) -> str:
-    if key == "status":
-        return f"The status {shorten(str(value), 40)!r} is unknown. Use active, draft, deprecated or retired."
-    expected = "text or a list of text" if FrontMatter.model_fields[key].default == () else "one piece of text"
-    return f"The value of {key!r} must be {expected}. Put it in quotes if it holds ': ', [ ] or {{ }}."
+def _load_toml(block: FrontMatterBlock) -> plain_yaml.Mapping:
+    import tomllib  # few sources need it
+
+    too_deep = _Invalid(block.line + 1, "The front matter is nested too deeply. Simplify it.")
+    # tomllib's memory grows with the square of a dotted key's length.
+    if re.search(rf"""^[ \t\[]*+(?:[\w"' -]++\.){{{plain_yaml.MAX_DEPTH}}}""", block.text, re.MULTILINE):
+        raise too_deep
+    try:
+        table = tomllib.loads(block.text, parse_float=str)
+        mapping = plain_yaml.Mapping(_as_text(table, depth=0))
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        cause, _, place = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        message = f'The front matter is not valid TOML: {cause}. Write `key = "value"`, and each key once.'
+        raise _Invalid(block.line + (int(line[1]) if line else 1), message) from None
+
+    lines: dict[str, int] = {}
+    for number, line_text in enumerate(block.text.split("\n"), start=1):
+        key = TOML_KEY.match(line_text)
+        if key:
+            lines.setdefault(key["name"], number)
+    mapping.lines = {key: lines.get(key, 1) for key in mapping}
+    return mapping
+
+
+def _as_text(value: Any, depth: int) -> Any:
+    """TOML's values as YAML's are read: every scalar is text."""
+    if depth > plain_yaml.MAX_DEPTH:
+        raise RecursionError
+    if isinstance(value, dict):
+        return {key: _as_text(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item, depth + 1) for item in value]
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
+
+
+def _commented_values(block: FrontMatterBlock, mapping: plain_yaml.Mapping) -> dict[str, Problem]:
+    """By key, each value that YAML cuts short at a #, as in `owner: #oncall`."""
+    if block.language != "YAML" or "#" not in block.text:
+        return {}
+    written = dict(enumerate(block.text.split("\n"), start=1))
+    problems = {}
+    for typed, value in mapping.items():
+        key = standard_key(typed)
+        line = mapping.lines[typed]
+        comment = _COMMENTED_VALUE.match(written.get(line, ""))
+        if key not in KNOWN_KEYS or comment is None:
+            continue
+        # After a value, "# " starts a real comment.
+        if value is None or (comment["next"] and isinstance(value, str)):
+            message = f"YAML reads the # in {key!r}, and all after it, as a comment. Put the value in quotes."
+            problems[key] = Problem("yaml-comment", block.line + line, message)
+    return problems
+
+
+def _with_defaults(values: dict[str, Any], dialect: Dialect) -> dict[str, Any]:
+    """Other tools' keys stand in for ours where they hold text."""
+    defaults = {}
+    if isinstance(values.get("description"), str):
+        defaults["summary"] = values["description"]
+    if dialect == "skill" and isinstance(values.get("name"), str):
+        defaults["title"] = values["name"]
+    return defaults | values
+
+
+def _status(values: dict[str, Any], lines: dict[str, int], problems: list[Problem]) -> str:
+    """One of our statuses. Another tool's counts as active, and adds a warning to `problems`."""
+    written = str(values.get("status", "active")).strip()
+    if written.lower() in _STATUSES:
+        return written.lower()
+    unknown = f"The status {shorten(written, 40)!r} is unknown"
+    choices = "Use active, draft, deprecated or retired."
+    if means_withdrawn(written):
+        raise _Invalid(lines["status"], f"{unknown}, and may mean that this must not be followed. {choices}")
+    problems.append(Problem("unknown-status", lines["status"], f"{unknown}, so this is served as active. {choices}"))
+    return "active"
+
+
+def _validated(values: dict[str, Any], lines: dict[str, int]) -> FrontMatter:
+    try:
+        return FrontMatter.model_validate(values)
+    except ValidationError as error:
+        key = str(error.errors()[0]["loc"][0])
+    is_list = FrontMatter.model_fields[key].default == ()
+    expected = "text or a list of text" if is_list else "one piece of text"
+    message = f"The value of {key!r} must be {expected}. Put it in quotes if it holds ': ', [ ] or {{ }}."
+    raise _Invalid(lines[key], message)

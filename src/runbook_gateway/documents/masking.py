@@ -1,7 +1,11 @@
 """Hiding real credentials. Masking keeps every line where it was, and YAML valid."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
+
+from runbook_gateway.loopback import is_loopback
+from runbook_gateway.text import without_hidden_text
 
 MASK = "REDACTED_CREDENTIAL"
 
@@ -11,10 +15,18 @@ class Masked(NamedTuple):
     line: int
 
 
+class _Secret(NamedTuple):
+    start: int
+    end: int
+    # None for the later lines of a key, which is reported once.
+    kind: str | None
+
+
 class _Shape(NamedTuple):
     kind: str
     # Substrings of which a match has one. Looking for them is far cheaper than running the pattern.
     hints: tuple[str, ...]
+    # Its first group is the secret.
     pattern: str
 
 
@@ -46,63 +58,151 @@ _TOKENS = (
     _Shape("Stripe key", ("k_live_",), r"([sr]k_live_[A-Za-z0-9]{20,})"),
     _Shape("Vault token", ("hvs.",), r"(hvs\.[A-Za-z0-9_-]{24,})"),
     _Shape("gateway token", ("rbg_",), r"(rbg_[A-Za-z0-9_-]{43,})"),
+    # The second branch passes over what is no token, so that it is not tried again from each "eyJ" in it.
+    _Shape("JSON web token", ("eyJ",), r"(?:(eyJ[\w-]{8,}+\.[\w-]{3,}+\.[\w-]{16,})|eyJ[\w-]*)"),
+)
+# A token starts a word, or follows an escape that ends in a letter or digit: \n, \x3d, \u003d, %3D, %253D, a colour.
+_TOKEN_START = (
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\x[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4})"
+    r"|(?<=%[0-9A-Fa-f]{2})|(?<=%25[0-9A-Fa-f]{2})|(?<=\[\dm)|(?<=[\[;]\d\dm))"
 )
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|changeme|x{6}|your[_-]?(token|key|[_-])", re.IGNORECASE)
+
+_URL_WITH_USER = re.compile(
+    r"""://(?P<user>[^\s:/?#"'`]{0,200}+):(?P<password>[^\s/"'`]{1,500})@(?P<host>\[[0-9a-fA-F:]+\]|[\w.${<-]+)"""
+)
+_URL = re.compile(r"""://(?:[^\s/@]{0,500}@)?(?P<host>\[[0-9a-fA-F:]+\]|[\w.-]*)[^\s"'`]*""")
+_PASSWORD_PARAMETER = re.compile(r"[?&;](?:password|passwd|pwd)=([^&;#)|\\]+)(?<![.,])", re.IGNORECASE)
+_PASSWORD_PLACEHOLDER = re.compile(
+    r"""^[$\[(] | ^\\\$ | [<>{}…] | \$\( | \.\.\. | \*\* | ^&lt; | ^%s$ | ^%\(?\w+(?:%|\)s)$  # a variable or a gap
+      | ^[A-Z]+(?:_[A-Z]+)*$                                                          # a variable's name
+      | (?i: ^[a-z_-]*(?:pass|password|passwd|pwd|secret|token|key)(?:[_-][a-z_-]*)?$ )  # what belongs there
+      | (?i: ^(?:pw|p|pat|bar|change[_-]?(?:it|me)|x-oauth-basic)$ )""",
+    re.VERBOSE,
+)
+
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # What may stand between the lines of a key: indentation, quoting, "\n" in JSON, and PEM's own headers.
 _KEY_GAP = re.compile(r"(?:\\+[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,99}|\+?[\s>#\"',\\]){0,400}")
 _KEY_BLOCK = re.compile(r"((?:(?!-----).){1,16000}+)-----END [A-Z0-9 ]{0,30}PRIVATE KEY", re.DOTALL)
 _FULL_KEY_LINE = re.compile(r"[A-Za-z0-9+/]{60,}=*")
 _KEY_DATA = re.compile(r"[A-Za-z0-9+/=]+")
+_SHORTEST_KEY_LINE = 32
 
 
 def mask(text: str) -> tuple[str, list[Masked]]:
     """The text without its credentials, and where they were."""
-    spans = _key_spans(text) if "PRIVATE KEY" in text else []
-    for kind, hints, pattern in _TOKENS:
-        for hint in hints:
-            if hint in text:
-                matches = re.finditer("(?<![A-Za-z0-9])" + pattern, text)
-                spans += [(*match.span(1), kind) for match in matches if _is_real(match[1])]
-                break
-    if not spans:
+    secrets = [*_private_keys(text), *_tokens(text), *_url_passwords(text)]
+    if not secrets:
         return text, []
-    pieces, found, position, line = [], [], 0, 1
-    for start, end, kind in sorted(spans):
-        if start >= position:
-            line += text.count("\n", position, start)
-            pieces += [text[position:start], MASK]
-            found += [Masked(kind, line)] if kind else []
-        position = max(position, end)
-    return "".join([*pieces, text[position:]]), found
+    pieces = []
+    found = []
+    position = 0
+    line = 1
+    for secret in sorted(secrets, key=lambda secret: secret.start):
+        # Two shapes can match the same characters, as a token used as a URL's password does.
+        if secret.start >= position:
+            line += text.count("\n", position, secret.start)
+            pieces += [text[position : secret.start], MASK]
+            if secret.kind:
+                found.append(Masked(secret.kind, line))
+        position = max(position, secret.end)
+    return "".join(pieces) + text[position:], found
 
 
 def masked(text: str) -> str:
     return mask(text)[0]
 
 
+def safe_text(text: str) -> str:
+    """For users' text that is not a runbook's body, and so cannot be refused: no credential, and no hidden text."""
+    return masked(without_hidden_text(text))
+
+
 def _is_real(secret: str) -> bool:
-    return not _PLACEHOLDER.search(secret) and len(set(secret[-16:])) > 1
+    is_padded = len(set(secret[-16:])) == 1
+    return not is_padded and not _PLACEHOLDER.search(secret)
 
 
-def _key_spans(text: str) -> list[tuple[int, int, str]]:
-    """Each line of key data after a header, with or without an END line. Only the first is named."""
-    spans = []
+def _tokens(text: str) -> Iterator[_Secret]:
+    for shape in _TOKENS:
+        for hint in shape.hints:
+            if hint in text:
+                yield from _tokens_of_shape(text, shape)
+                break
+
+
+def _tokens_of_shape(text: str, shape: _Shape) -> Iterator[_Secret]:
+    for found in re.finditer(_TOKEN_START + shape.pattern, text):
+        if found[1] and _is_real(found[1]):
+            yield _Secret(found.start(1), found.end(1), shape.kind)
+
+
+def _url_passwords(text: str) -> Iterator[_Secret]:
+    kind = "password in a URL"
+    if "@" in text:
+        for url in _URL_WITH_USER.finditer(text):
+            # As in guest:guest@broker, and docker://image:tag@sha256:….
+            is_no_secret = url["password"] == url["user"] or url["host"] == "sha256"
+            if not is_no_secret and _is_real_password(url["password"], url["host"]):
+                yield _Secret(url.start("password"), url.end("password"), kind)
+    if "=" in text and _PASSWORD_PARAMETER.search(text):
+        for url in _URL.finditer(text):
+            for parameter in _PASSWORD_PARAMETER.finditer(text, url.start(), url.end()):
+                # A meeting's invitation carries its passcode on purpose.
+                if _is_real_password(parameter[1], url["host"]) and not url["host"].endswith("zoom.us"):
+                    yield _Secret(parameter.start(1), parameter.end(1), kind)
+
+
+def _is_real_password(password: str, host: str) -> bool:
+    if is_loopback(host):
+        return False
+    return _is_real(password) and not _PASSWORD_PLACEHOLDER.search(password[:500])
+
+
+def _private_keys(text: str) -> Iterator[_Secret]:
+    """Each line of key data after a header, with or without an END line."""
+    if "PRIVATE KEY" not in text:
+        return
     for header in _KEY_HEADER.finditer(text):
-        position, lines = header.end(), []
-        while (gap := _KEY_GAP.match(text, position)) and (data := _KEY_DATA.match(text, gap.end())):
-            position = data.end()
-            if len(data[0]) < 32:
-                # Only the last line of a key is short. Anything else is prose.
-                after = _KEY_GAP.match(text, position)
-                if after and not (text.startswith(("-----END", "="), after.end()) or data[0].endswith("=")):
-                    break
-            lines.append(data)
-        key = "".join(data[0] for data in lines)
-        if len(key) >= 32 and len(set(key)) > 2 and not _PLACEHOLDER.search(key[:32]):
-            spans += [(*data.span(), "private key" if data is lines[0] else "") for data in lines]
+        lines = _key_lines(text, header.end())
+        if _is_real_key("".join(line[0] for line in lines)):
+            yield _Secret(lines[0].start(), lines[0].end(), "private key")
+            for line in lines[1:]:
+                yield _Secret(line.start(), line.end(), None)
+
         # Between BEGIN and END, a full line of key data is one whatever stands around it.
-        if block := _KEY_BLOCK.match(text, header.end()):
-            found = _FULL_KEY_LINE.finditer(text, max(block.start(), lines[-1].end() if lines else 0), block.end(1))
-            spans += [(*data.span(), "private key") for data in found if _is_real(data[0]) and not data[0].islower()]
-    return spans
+        block = _KEY_BLOCK.match(text, header.end())
+        if block:
+            rest = lines[-1].end() if lines else block.start()
+            for line in _FULL_KEY_LINE.finditer(text, rest, block.end(1)):
+                if _is_real(line[0]) and not line[0].islower():
+                    yield _Secret(line.start(), line.end(), "private key")
+
+
+def _key_lines(text: str, position: int) -> list[re.Match[str]]:
+    lines: list[re.Match[str]] = []
+    while True:
+        line = _KEY_DATA.match(text, _after_gap(text, position))
+        if line is None:
+            return lines
+        # Only the last line of a key is short. Anything else is prose.
+        if len(line[0]) < _SHORTEST_KEY_LINE and not _ends_key(text, line):
+            return lines
+        lines.append(line)
+        position = line.end()
+
+
+def _after_gap(text: str, position: int) -> int:
+    gap = _KEY_GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _ends_key(text: str, line: re.Match[str]) -> bool:
+    return line[0].endswith("=") or text.startswith(("-----END", "="), _after_gap(text, line.end()))
+
+
+def _is_real_key(data: str) -> bool:
+    if len(data) < _SHORTEST_KEY_LINE or len(set(data)) <= 2:
+        return False
+    return not _PLACEHOLDER.search(data[:_SHORTEST_KEY_LINE])

@@ -8,7 +8,7 @@ from runbook_gateway.catalog.catalog import Catalog, aliases_of
 from runbook_gateway.catalog.links import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.front_matter import standard_key
+from runbook_gateway.documents.header import standard_key
 from runbook_gateway.documents.outline import slug
 from runbook_gateway.ids import written_id
 from runbook_gateway.problems import Problem
