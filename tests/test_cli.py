@@ -117,18 +117,17 @@ async def test_a_stdio_entry_works_from_anywhere_with_a_bare_environment(repo, c
 
 
 def test_token_prints_an_entry_that_lets_its_holder_in(folder, serve):
-    printed = run_cli("token", "ci: x", "--group", "sre").output
-    folder.write({"a.md": page("A")}).config.write_text(printed)
-    assert yaml.safe_load(printed)["auth"]["tokens"][0]["groups"] == ["sre"]
-    assert serve(folder).call("read_runbook", printed.splitlines()[1][2:], service="a")["title"] == "A"
+    printed = run_cli("token", "ci: x", "--group", "sre")
+    token = printed.stderr.split()[-1]
+    folder.write({"a.md": page("A")}).config.write_text(printed.stdout)
+    assert yaml.safe_load(printed.stdout)["auth"]["tokens"][0]["groups"] == ["sre"]
+    assert serve(folder).call("read_runbook", token, service="a")["title"] == "A"
 
 
-def test_a_token_is_kept_out_of_a_redirected_entry(folder):
-    with folder.config.open("w") as config:
-        done = subprocess.run([*COMMAND, "token", "ci"], stdout=config, stderr=subprocess.PIPE, text=True)
-    assert (
-        "rbg_" in done.stderr and "rbg_" not in folder.config.read_text() and load_settings(folder.config).auth.tokens
-    )
+def test_a_token_never_goes_down_a_pipe():
+    done = subprocess.run([*COMMAND, "token", "ci"], capture_output=True, text=True)
+    assert "rbg_" in done.stderr
+    assert "rbg_" not in done.stdout
 
 
 @pytest.mark.parametrize("name", ["front-matter", "config"])

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import sys
 
 import click
 
@@ -17,7 +16,10 @@ def token_command(name: str, groups: tuple[str, ...]) -> None:
     """Make a bearer token, and print its `auth.tokens` entry."""
     token = "rbg_" + secrets.token_urlsafe(32)
     digest = hashlib.sha256(token.encode()).hexdigest()
-    # Output that is redirected to a file is on its way into the configuration, where the token must not go.
-    say(f"# The token, shown only this once:\n# {token}", err=sys.stdout.seekable())
-    quoted_name, quoted_groups = (json.dumps(value, ensure_ascii=False) for value in (name, groups))
-    say(f'auth:\n  tokens:\n    - name: {quoted_name}\n      sha256: "{digest}"\n      groups: {quoted_groups}')
+    # stdout may be on its way into the configuration, where the token must not go.
+    say(f"# The token, shown only this once:\n# {token}", err=True)
+    say("auth:")
+    say("  tokens:")
+    say(f"    - name: {json.dumps(name, ensure_ascii=False)}")
+    say(f'      sha256: "{digest}"')
+    say(f"      groups: {json.dumps(groups, ensure_ascii=False)}")
