@@ -6,15 +6,18 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 
 import click
 
 from runbook_gateway.errors import Refusal, SetupError
+from runbook_gateway.line_queue import LineQueue, write_all
 from runbook_gateway.sources.git import GitError
 from runbook_gateway.text import printable
 
 WANTS_JSON = "runbook_gateway.json"
 _SUGGESTIONS_SHOWN = 10
+_STDERR_DESCRIPTOR = 2
 
 
 def say(text: str, err: bool = False) -> None:
@@ -56,7 +59,7 @@ def markdown(text: str) -> None:
 
 @contextmanager
 def reporting_failures(context: click.Context) -> Iterator[None]:
-    start_logging(as_json=False)
+    _log_to(logging.StreamHandler(sys.stderr), _TextFormatter())
     try:
         yield
     except Refusal as refusal:
@@ -86,8 +89,27 @@ class _JsonFormatter(logging.Formatter):
         return json.dumps(line)
 
 
-def start_logging(as_json: bool) -> None:
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_JsonFormatter() if as_json else _TextFormatter())
+class _QueueingHandler(logging.Handler):
+    def __init__(self, lines: LineQueue) -> None:
+        super().__init__()
+        self._lines = lines
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._lines.put(self.format(record).encode(errors="backslashreplace"))
+
+
+@contextmanager
+def queued_logging(as_json: bool) -> Iterator[LineQueue]:
+    """For a server, which must go on when whatever reads its stderr stalls."""
+    stderr = LineQueue("log on stderr", partial(write_all, _STDERR_DESCRIPTOR))
+    _log_to(_QueueingHandler(stderr), _JsonFormatter() if as_json else _TextFormatter())
+    try:
+        yield stderr
+    finally:
+        stderr.drain()
+
+
+def _log_to(handler: logging.Handler, formatter: logging.Formatter) -> None:
+    handler.setFormatter(formatter)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("runbook_gateway").setLevel(logging.INFO)

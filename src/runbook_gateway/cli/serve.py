@@ -3,7 +3,7 @@
 import click
 
 from runbook_gateway.cli.options import with_settings
-from runbook_gateway.cli.output import say, start_logging
+from runbook_gateway.cli.output import queued_logging
 from runbook_gateway.errors import SetupError
 from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.runtime.watcher import report
@@ -23,18 +23,21 @@ def serve_command(settings: Settings, strict: bool, over_http: bool, host: str |
         raise click.UsageError("--host and --port need --http.")
     flags = {"host": host or settings.http.host, "port": port or settings.http.port}
     settings = settings.model_copy(update={"http": settings.http.model_copy(update=flags)})
-    start_logging(as_json=over_http)
+    with queued_logging(as_json=over_http) as stderr:
+        runtime = Runtime(settings)
+        _refuse_unfit_catalog(runtime, strict)
+        # Imported last: mistakes are reported at once, and `git log` runs during this slow import.
+        from runbook_gateway.server.run import run
 
-    runtime = Runtime(settings)
+        run(runtime, over_http, stderr)
+
+
+def _refuse_unfit_catalog(runtime: Runtime, strict: bool) -> None:
     catalog = runtime.snapshot.catalog
     report(catalog)
-    if all(entry.fault for entry in catalog.entries) and not any(source.git for source in settings.sources):
+    has_remote = any(source.git for source in runtime.settings.sources)
+    if all(entry.fault for entry in catalog.entries) and not has_remote:
         raise SetupError("There is no valid runbook to serve. Fix the files named above.")
     if strict and catalog.invalid:
-        say(f"Not starting, because of --strict and {counted(len(catalog.invalid), 'invalid file')}.", err=True)
-        raise click.exceptions.Exit(1)
-
-    # Imported last: mistakes are reported at once, and `git log` runs during this slow import.
-    from runbook_gateway.server.run import run
-
-    run(runtime, over_http)
+        invalid = counted(len(catalog.invalid), "invalid file")
+        raise click.ClickException(f"Not starting, because of --strict and {invalid}.")

@@ -2,13 +2,13 @@
 
 import random
 import re
-import sys
 from datetime import UTC, datetime
 from typing import Any
 
 from mcp_types.methods import SPEC_CLIENT_METHODS
 from pydantic_core import to_json
 
+from runbook_gateway.line_queue import LineQueue
 from runbook_gateway.server.metrics import Metrics
 from runbook_gateway.server.request_record import RequestRecord
 
@@ -16,7 +16,8 @@ _TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?P<trace_id>[0-9a-f]{32})-[0-9a-f]{16}-
 
 
 class Audit:
-    def __init__(self, metrics: Metrics) -> None:
+    def __init__(self, lines: LineQueue, metrics: Metrics) -> None:
+        self._lines = lines
         self._metrics = metrics
 
     def write(self, record: RequestRecord, status: int, seconds: float) -> None:
@@ -36,11 +37,12 @@ class Audit:
             "trace_id": _trace_id(record.traceparent),
             "ms": round(seconds * 1000, 2),
         }
+        if record.is_cached:
+            line["cached"] = True
         if record.incident:
             line["incident"] = record.incident
-        # Straight to the stream: the logging module would double the cost of a cached read.
-        sys.stderr.buffer.write(to_json(line) + b"\n")
-        sys.stderr.buffer.flush()
+        # Not through the logging module, which would double the cost of a cached read.
+        self._lines.put(to_json(line))
 
 
 def _outcome_of(status: int) -> str:

@@ -2,6 +2,7 @@
 
 import getpass
 from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import mcp_types as types
@@ -11,9 +12,11 @@ from mcp.shared.exceptions import MCPError
 
 from runbook_gateway import __version__
 from runbook_gateway.errors import Refusal
+from runbook_gateway.ids import parse_uri
 from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.server import resources
 from runbook_gateway.server.completions import chosen_runbook, completer_for
+from runbook_gateway.server.logs import Logs
 from runbook_gateway.server.notifications import Notifier
 from runbook_gateway.server.prompts import PROMPTS
 from runbook_gateway.server.request_record import SCOPE_KEY, Context, RequestRecord
@@ -37,6 +40,7 @@ INSTRUCTIONS = (
 )
 _MAX_SERVICES_IN_ENUM = 200
 _MAX_SUBSCRIBED_URIS = 1000
+_Json = Mapping[str, Any]
 _PageParams = types.PaginatedRequestParams | None
 
 
@@ -49,8 +53,9 @@ def local_caller() -> Caller:
 
 
 class Handlers:
-    def __init__(self, runtime: Runtime, incidents: "IncidentTools | None") -> None:
+    def __init__(self, runtime: Runtime, logs: Logs, incidents: "IncidentTools | None") -> None:
         self.runtime = runtime
+        self.logs = logs
         self.incidents = incidents
         self.notifier = Notifier(runtime)
         self.local_caller = local_caller()
@@ -123,11 +128,27 @@ class Handlers:
 
     async def _call_read_tool(self, record: RequestRecord, params: types.CallToolRequestParams) -> HandlerResult:
         tool = TOOLS[params.name]
-        arguments = tool.arguments.parse(params.arguments or {})
-        view = self._view_for(record)
-        result = await self._workers.run(tool.cost(view, arguments), tool.answer, view, arguments)
+        given = params.arguments or {}
+        arguments = tool.arguments.parse(given)
+
+        async def answer(view: CallerView) -> _Json:
+            return await self._workers.run(tool.cost(view, arguments), tool.answer, view, arguments)
+
+        result = await self._look_up(record, tool.name, given, answer)
         record.citation = tool.citation(result)
         return tool_result(result)
+
+    async def _look_up(
+        self, record: RequestRecord, name: str, given: _Json, answer: Callable[[CallerView], Awaitable[_Json]]
+    ) -> _Json:
+        """Every answer from runbooks comes through here, and goes into the usage log. Raises Refusal."""
+        try:
+            result = await answer(self._view_for(record))
+        except Refusal as refusal:
+            self.logs.note_answer(record.caller, name, given, refusal.as_json())
+            raise
+        self.logs.note_answer(record.caller, name, given, result)
+        return result
 
     async def list_resources(self, context: Context, params: _PageParams) -> types.ListResourcesResult:
         view = self._view_for(self._record_of(context))
@@ -144,13 +165,16 @@ class Handlers:
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         record = self._record_of(context)
-        view = self._view_for(record)
+
+        async def read(view: CallerView) -> _Json:
+            return await self._workers.run(resources.cost(view, params.uri), resources.reading_at, view, params.uri)
+
         if self.incidents and params.uri.startswith(self.incidents.uri_scheme):
-            text = await self.incidents.timeline(view, params.uri, record)
+            text = await self.incidents.timeline(self._view_for(record), params.uri, record)
         else:
-            resource = await self._workers.run(resources.cost(view, params.uri), resources.read, view, params.uri)
-            record.citation = resource.reading["citation"]
-            text = resource.markdown
+            reading = await self._look_up(record, "resources/read", parse_uri(params.uri), read)
+            record.citation = reading["citation"]
+            text = resources.as_markdown(reading)
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MARKDOWN)
         return types.ReadResourceResult(contents=[contents])
 
@@ -175,14 +199,16 @@ class Handlers:
 
     async def get_prompt(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
         record = self._record_of(context)
-        view = self._view_for(record)
         arguments = params.arguments or {}
         if params.name in PROMPTS:
             prompt = PROMPTS[params.name]
-            data = await self._workers.run(prompt.cost, prompt.gather, view, arguments)
-            text = prompt.text_with(data)
+
+            async def gather(view: CallerView) -> _Json:
+                return await self._workers.run(prompt.cost, prompt.gather, view, arguments)
+
+            text = prompt.text_with(await self._look_up(record, params.name, arguments, gather))
         elif self.incidents and params.name == self.incidents.prompt.name:
-            text = await self.incidents.postmortem_prompt(view, arguments, record)
+            text = await self.incidents.postmortem_prompt(self._view_for(record), arguments, record)
         else:
             raise MCPError(types.INVALID_PARAMS, "Unknown prompt. prompts/list names those that there are.")
         record.tool = params.name

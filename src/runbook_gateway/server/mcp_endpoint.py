@@ -25,6 +25,7 @@ class McpEndpoint:
     def __init__(self, handlers: Handlers, gate: Gate, audit: Audit) -> None:
         self._gate = gate
         self._audit = audit
+        self._logs = handlers.logs
         self._cache = ReplyCache(handlers.runtime)
         self.sdk = StreamableHTTPSessionManager(handlers.server, json_response=True, stateless=True)
 
@@ -67,6 +68,8 @@ class McpEndpoint:
                 record.method = "tools/call"
                 record.tool = reply.replayed.tool
                 record.citation = reply.replayed.citation
+                record.is_cached = True
+                self._logs.note_lookup(record.caller, reply.replayed.lookup)
                 await _send_json(send, reply.to(message["id"]))
                 return
             send = self._keeping_reply(send, key, message["id"])

@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import cache
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, ProcessCollector, generate_latest
-from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.requests import Request
 from starlette.responses import Response
 
 from runbook_gateway.runtime.runtime import Runtime
+from runbook_gateway.server.logs import Logs
 
 _BUCKET_SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10)
 
@@ -34,10 +35,22 @@ class _CatalogMetrics(Collector):
         yield age
 
 
+class _LogMetrics(Collector):
+    def __init__(self, logs: Logs) -> None:
+        self._logs = logs
+
+    def collect(self) -> Iterator[Metric]:
+        lost = CounterMetricFamily("runbook_gateway_log_lines_lost", "Lines that could not be written.", labels=["log"])
+        for log, count in self._logs.lines_lost().items():
+            lost.add_metric([log], count)
+        yield lost
+
+
 class Metrics:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, logs: Logs) -> None:
         self._registry = CollectorRegistry()
         self._registry.register(_CatalogMetrics(runtime))
+        self._registry.register(_LogMetrics(logs))
         ProcessCollector(registry=self._registry)
         durations = Histogram(
             "runbook_gateway_request_seconds",

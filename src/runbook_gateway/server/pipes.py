@@ -5,20 +5,21 @@ import os
 import re
 import stat
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic_core import to_json
 
 from runbook_gateway.server.messages import Message, decode, parameter
-from runbook_gateway.server.reply_cache import CacheKey, ReplyCache
+from runbook_gateway.server.reply_cache import CacheKey, Replayed, ReplyCache
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
 _REPLY_ID = re.compile(rb'\{"jsonrpc":"2\.0","id":(?P<id>-?\d+|"(?:[^"\\]|\\.)*"),"(?:result|error)"')
 _TOO_LONG = b'{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"A message may be at most 32 MiB."}}\n'
 _LAST_REPLIES_SECONDS = 10
 _POLL_SECONDS = 0.01
+_OnReplay = Callable[[Replayed], None]
 
 
 @dataclass(slots=True)
@@ -32,9 +33,10 @@ class _Unanswered:
 
 
 class Pipes(asyncio.Protocol):
-    def __init__(self, output: asyncio.WriteTransport, cache: ReplyCache) -> None:
+    def __init__(self, output: asyncio.WriteTransport, cache: ReplyCache, on_replay: _OnReplay) -> None:
         self._output = output
         self._cache = cache
+        self._on_replay = on_replay
         self._unfinished_line = bytearray()
         # For the SDK. None marks the end.
         self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()
@@ -68,6 +70,7 @@ class Pipes(asyncio.Protocol):
         reply = self._cache.get(key) if key else None
         if reply:
             self._output.write(reply.to(message["id"]))
+            self._on_replay(reply.replayed)
             return
         self._track(message, key)
         self._lines.put_nowait(line)
@@ -133,7 +136,7 @@ def _expects_prompt_reply(message: Message) -> bool:
     return is_request and message["method"] != "subscriptions/listen"
 
 
-async def open_pipes(cache: ReplyCache) -> Pipes | None:
+async def open_pipes(cache: ReplyCache, on_replay: _OnReplay) -> Pipes | None:
     """None where the event loop cannot watch stdin and stdout: files, terminals and Windows."""
     stdin = sys.stdin.fileno()
     stdout = sys.stdout.fileno()
@@ -145,7 +148,7 @@ async def open_pipes(cache: ReplyCache) -> Pipes | None:
     os.dup2(sys.stderr.fileno(), stdout)
     loop = asyncio.get_running_loop()
     output, _ = await loop.connect_write_pipe(asyncio.Protocol, to_client)
-    pipes = Pipes(output, cache)
+    pipes = Pipes(output, cache, on_replay)
     await loop.connect_read_pipe(lambda: pipes, from_client)
     return pipes
 

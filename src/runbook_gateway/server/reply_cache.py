@@ -16,9 +16,12 @@ from runbook_gateway.catalog.catalog import Visibility
 from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.server.messages import Message
 from runbook_gateway.tools.table import TOOLS
+from runbook_gateway.usage.format import Lookup
+from runbook_gateway.usage.lookups import lookup_of
 
 MAX_BYTES = 16 * 1024 * 1024
-_MAX_REQUEST_BYTES = 8192
+# Room for the largest notification, however it is escaped.
+_MAX_REQUEST_BYTES = 256 * 1024
 # What Python needs to hold one entry, besides its bytes.
 _ENTRY_BYTES = 1000
 _ENVELOPE = {"jsonrpc", "id", "method", "params"}
@@ -41,6 +44,7 @@ class Replayed(NamedTuple):
 
     tool: str
     citation: str | None
+    lookup: Lookup | None
 
 
 class CachedReply:
@@ -60,7 +64,8 @@ class CachedReply:
         params = from_json(self._params)
         result = from_json(self.to(0))["result"]["structuredContent"]
         tool = TOOLS[params["name"]]
-        return Replayed(tool.name, tool.citation(result))
+        lookup = lookup_of(tool.name, params.get("arguments") or {}, result)
+        return Replayed(tool.name, tool.citation(result), lookup)
 
 
 class ReplyCache:

@@ -24,6 +24,7 @@ class RequestRecord:
     # An error's code. None for success.
     outcome: str | None = None
     traceparent: str = ""
+    is_cached: bool = False
 
 
 def is_over_http(context: Context) -> bool:

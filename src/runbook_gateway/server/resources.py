@@ -1,6 +1,7 @@
 """Runbooks as runbook:// resources."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import mcp_types as types
 
@@ -32,12 +33,6 @@ TEMPLATES = [
 ]
 
 
-class ResourceText(NamedTuple):
-    reading: Reading
-    # The text, under one line with its citation and warnings.
-    markdown: str
-
-
 def list_page(view: CallerView, cursor: str | None) -> types.ListResourcesResult:
     entries = from_cursor(view.catalog.served, cursor)
     next_cursor = None
@@ -62,10 +57,19 @@ def cost(view: CallerView, uri: str) -> Cost:
     return cost_of_reading(view, ReadArguments.parse(parse_uri(uri)))
 
 
-def read(view: CallerView, uri: str) -> ResourceText:
+def reading_at(view: CallerView, uri: str) -> Reading:
     """A resource has no pages."""
-    reading = read_whole(view, **parse_uri(uri))
+    return read_whole(view, **parse_uri(uri))
+
+
+def as_markdown(reading: Mapping[str, Any]) -> str:
+    """The text, under one line with its citation and warnings."""
     notes = [f"Citation: {reading['citation']}"]
     notes += [f"Warning: {warning}" for warning in reading["warnings"]]
     header = one_line(" | ".join(notes))
-    return ResourceText(reading, f"> {header}\n\n{reading['text']}")
+    return f"> {header}\n\n{reading['text']}"
+
+
+def read(view: CallerView, uri: str) -> tuple[str, str]:
+    reading = reading_at(view, uri)
+    return reading["citation"], as_markdown(reading)

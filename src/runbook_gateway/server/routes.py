@@ -26,8 +26,8 @@ class Application:
         self._handlers = handlers
         settings = handlers.runtime.settings
         gate = Gate(settings)
-        metrics = Metrics(handlers.runtime)
-        self.mcp = McpEndpoint(handlers, gate, Audit(metrics))
+        metrics = Metrics(handlers.runtime, handlers.logs)
+        self.mcp = McpEndpoint(handlers, gate, Audit(handlers.logs.stderr, metrics))
 
         routes = [Route("/healthz", self._health), Route("/metrics", metrics.page)]
         if isinstance(settings.auth, AuthSettings):

@@ -14,7 +14,7 @@ from mcp.shared.subscriptions import event_to_notification
 
 from runbook_gateway.server.handlers import Handlers
 from runbook_gateway.server.pipes import open_pipes
-from runbook_gateway.server.reply_cache import ReplyCache
+from runbook_gateway.server.reply_cache import Replayed, ReplyCache
 from runbook_gateway.server.request_record import Context, is_handshake_era
 
 
@@ -50,13 +50,18 @@ async def serve_stdio(handlers: Handlers) -> None:
     def terminate() -> None:
         # A fetch runs in a session of its own, and would outlive us.
         handlers.runtime.stop()
+        handlers.logs.drain_usage()
+        handlers.logs.stderr.drain()
         os._exit(0)
+
+    def log_replay(replayed: Replayed) -> None:
+        handlers.logs.note_lookup(handlers.local_caller, replayed.lookup)
 
     with suppress(NotImplementedError):
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, terminate)
     _notify_handshake_client(handlers)
-    pipes = cast(Any, await open_pipes(ReplyCache(handlers.runtime)))
+    pipes = cast(Any, await open_pipes(ReplyCache(handlers.runtime), log_replay))
     server = handlers.server
     options = server.create_initialization_options(NotificationOptions(resources_changed=True, tools_changed=True))
     async with stdio_server(pipes, pipes) as (incoming, outgoing):

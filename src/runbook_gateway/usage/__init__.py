@@ -1,0 +1,1 @@
+"""The optional log of what was looked up, and what was found."""
