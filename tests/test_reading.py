@@ -11,9 +11,9 @@ def test_anchors_follow_github_and_sections_hold_their_subsections(folder):
     )
     folder.write({"a.md": body})
     anchors = [section["anchor"] for section in folder.read("a")["sections"]]
-    assert anchors == ["top", "step", "sub", "step-1", "step-2", "a--b", "df--h-now", "über-हिंदी", "own-custom", "last"]
+    assert anchors == ["top", "step", "sub", "step-1", "step-2", "a--b", "df--h-now", "über-हिंदी", "custom", "last"]
     assert folder.read("a", section="step")["text"] == "## Step\n```sh\n# comment\n```\n### Sub\ntext\n"
-    for asked, anchor in {"#step-1": "step-1", "A & B": "a--b", "custom": "own-custom", "old": "last"}.items():
+    for asked, anchor in {"#step-1": "step-1", "A & B": "a--b", "own-custom": "custom", "old": "last"}.items():
         assert folder.read("a", section=asked)["citation"].endswith("#" + anchor)
     refusal = folder.read("a", section="stpe")
     assert (refusal["error"], refusal["suggestions"][0]) == ("unknown_section", "step")

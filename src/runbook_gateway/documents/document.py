@@ -22,6 +22,7 @@ MAX_BYTES = 2 * 1024 * 1024
 MAX_LINES = 50_000
 # A first line that is a heading with no markup in it.
 _PLAIN_TITLE = re.compile(r"\n*+# ([^\n#*_`\[<&\\~{]++)\n")
+_VISIBLE = re.compile(r"\S")
 _TITLE_WITHIN_CHARS = 20_000
 _UTF16_START = re.compile(rb"\0?(?:[^\0]\0){2}")
 
@@ -72,7 +73,7 @@ class Document:
     def outline(self) -> Outline:
         if self._outline is None:
             with self._parsing:
-                self._outline = self._outline or outline_of(Markdown(self.body, self.dialect))
+                self._outline = self._outline or self._outline_of(Markdown(self.body, self.dialect))
         return self._outline
 
     def markdown(self) -> Markdown:
@@ -80,8 +81,11 @@ class Document:
         markdown = Markdown(self.body, self.dialect)
         # Sections are compared by identity, so a document must only ever have one outline.
         with self._parsing:
-            self._outline = self._outline or outline_of(markdown)
+            self._outline = self._outline or self._outline_of(markdown)
         return markdown
+
+    def _outline_of(self, markdown: Markdown) -> Outline:
+        return outline_of(markdown, self.meta.title, self.shown_above)
 
     @property
     def title(self) -> str | None:
@@ -104,11 +108,22 @@ class Document:
         return self.body[section.start : section.end] if section else self.body
 
     def parts(self) -> Iterator[tuple[Section | None, str]]:
-        """Each section's own text, starting with whatever stands above the first heading."""
+        """Each section's own prose, starting with whatever stands above the first heading."""
         sections = self.outline.sections
-        yield None, self.body[: sections[0].start if sections else None]
+        prose = self.prose()
+        yield None, prose[: sections[0].start if sections else None]
         for section in sections:
-            yield section, self.body[section.start : section.own_end]
+            yield section, prose[section.start : section.own_end]
+
+    def prose(self) -> str:
+        """The body with spaces in place of imports, components and tags, so that offsets still hold."""
+        pieces = []
+        position = 0
+        for start, end in self.outline.markup:
+            if start >= position:
+                pieces += [self.body[position:start], _VISIBLE.sub(" ", self.body[start:end])]
+                position = end
+        return "".join(pieces) + self.body[position:]
 
     def line_at(self, offset: int) -> int:
         """The file's line number for an offset into the body."""

@@ -1,22 +1,26 @@
-"""The structure of a Markdown body: its sections, anchors and links."""
+"""The structure of a Markdown body: its sections, anchors and links.
 
-import html
-import re
-import unicodedata
+A citation must name the same words for ever, and stored ones were made by reading every page as plain CommonMark.
+So that reading numbers the anchors first, and a heading that only a dialect reveals takes a number that is left.
+"""
+
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from urllib.parse import unquote
 
-from runbook_gateway.documents.blocks import Block, Markdown, Span
+from runbook_gateway.documents.anchors import Heading, Numbering, site_anchors, slug
+from runbook_gateway.documents.blocks import Markdown
+from runbook_gateway.documents.headings import commonmark_headings, headings_of
+from runbook_gateway.documents.references import Link, References, Stretch
 from runbook_gateway.ids import nfc
 
-_CUSTOM_ID = re.compile(r"\{:? ?#([\w:.-]{1,200}) ?\}$")
-_HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_HTML_TAG = re.compile(r"<([a-zA-Z]\w*+)\s([^<>]*+)>")
-_HTML_ATTRIBUTE = re.compile(r"""(?<![\w-])(id|name|href|src)=(?:"([^"]*)"|'([^']*)'|([^\s"']+))""", re.I)
-_BARE_URL = re.compile(r"https?://[^\s<>]+")
-_MARKUP = re.compile(r"[*_`\[<&\\~]")
+__all__ = ["Link", "Outline", "Section", "outline_of", "slug"]
+
+_DEEPEST_LEVEL = 6
+# GitHub and Bitbucket put these before every anchor.
+_FORGE_PREFIXES = ("user-content-", "markdown-header-")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,20 +35,7 @@ class Section:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
-    href: str
-    # The href, with a Hugo shortcode replaced by its argument.
-    target: str
-    offset: int
-    is_image: bool = False
-
-    @property
-    def is_hugo_ref(self) -> bool:
-        return self.href != self.target
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Outline:
     sections: tuple[Section, ...]
     # Headings' anchors, and HTML or {#custom} ones. None stands for the text above the first heading.
@@ -52,114 +43,141 @@ class Outline:
     links: tuple[Link, ...]
     # Where top-level blocks and list items start: places to cut a long section.
     breaks: tuple[int, ...]
+    # Imports, components and tags, in order.
+    markup: tuple[Stretch, ...]
+    _headings: Sequence[Heading]
+    _is_middleman: bool
+    # By anchor, the sections that plain CommonMark ends elsewhere, or that only it sees.
+    _cited_otherwise: dict[str, Section]
 
     def has_anchor(self, anchor: str) -> bool:
         return self._spelling(anchor) is not None
 
     def section(self, anchor: str) -> Section | None:
+        """By its own anchor, or by the one that any docs site gives it."""
         spelling = self._spelling(anchor)
-        return None if spelling is None else self.anchors[spelling]
+        if spelling is None:
+            return None
+        return self.anchors[spelling] if spelling in self.anchors else self._on_sites[spelling]
+
+    def cited(self, anchor: str | None) -> Section | None:
+        """What a citation with this anchor covers, if that is not simply `section(anchor)`."""
+        return self._cited_otherwise.get(nfc(anchor)) if anchor else None
+
+    def parents(self, section: Section) -> list[Section]:
+        """Outermost first."""
+        return [outer for outer in self.sections if outer.start < section.start < outer.end]
 
     def _spelling(self, anchor: str) -> str | None:
-        anchor = nfc(unquote(anchor)).removeprefix("user-content-")
-        return next((spelling for spelling in (anchor, anchor.lower()) if spelling in self.anchors), None)
+        written = nfc(unquote(anchor))
+        spellings = [written, written.lower()]
+        for prefix in _FORGE_PREFIXES:
+            if written.startswith(prefix):
+                spellings += [written.removeprefix(prefix), written.removeprefix(prefix).lower()]
+        for spelling in spellings:
+            if spelling in self.anchors:
+                return spelling
+        # Last, the heading as it is written, such as "Latency (ms)".
+        for spelling in (*spellings, slug(written)):
+            if spelling and spelling in self._on_sites:
+                return spelling
+        return None
+
+    @cached_property
+    def _on_sites(self) -> dict[str, Section]:
+        indexes = site_anchors(self._headings, self._is_middleman)
+        return {anchor: self.sections[index] for anchor, index in indexes.items() if index is not None}
 
 
-def slug(title: str) -> str:
-    """GitHub's anchor for a heading, before repeats are numbered."""
-    kept = (c for c in nfc(title).lower() if c in " -_" or unicodedata.category(c)[0] in "LMN")
-    return "".join(kept).replace(" ", "-")
+def outline_of(markdown: Markdown, page_title: str | None = None, shown_above: str = "") -> Outline:
+    """`shown_above` is front matter that plain CommonMark takes for text."""
+    headings = headings_of(markdown, page_title)
+    plain_sections = _commonmark_sections(markdown, headings, shown_above)
+    sections = _sections(headings, _anchors(headings, plain_sections), len(markdown.body))
+
+    anchors: dict[str, Section | None] = {section.anchor: section for section in sections}
+    cited_otherwise = {}
+    by_start = {section.start: section for section in sections}
+    for plain in plain_sections:
+        section = by_start.get(plain.start)
+        if section:
+            anchors[plain.anchor] = section
+        if section is None or section.end != plain.end:
+            cited_otherwise[plain.anchor] = _within_body(plain)
+
+    references = References(markdown)
+    starts = list(by_start)
+    for name, offset in references.named:
+        sections_above = bisect_right(starts, offset)
+        anchors.setdefault(nfc(name), sections[sections_above - 1] if sections_above else None)
+    for heading, section in zip(headings, sections, strict=True):
+        if heading.custom_id:
+            anchors.setdefault(heading.custom_id, section)
+
+    return Outline(
+        sections=sections,
+        anchors=anchors,
+        links=tuple(references.links),
+        breaks=_breaks(markdown),
+        markup=tuple(references.markup),
+        _headings=headings,
+        _is_middleman=markdown.dialect == "erb",
+        _cited_otherwise=cited_otherwise,
+    )
 
 
-def outline_of(markdown: Markdown) -> Outline:
-    headings: list[tuple[str, int, int]] = []
-    named: list[tuple[str, int]] = []
-    links: list[Link] = []
-    breaks = []
+def _breaks(markdown: Markdown) -> tuple[int, ...]:
+    starts = []
     for block in markdown.blocks:
         if block.depth == 0 or (block.depth == 1 and block.tag == "li"):
-            breaks.append(block.start)
-        if block.kind == "heading":
-            title = _plain_text(markdown, block)
-            headings.append((title, int(block.tag[1]), block.start))
-            if custom := _CUSTOM_ID.search(title):
-                named.append((custom[1], block.start))
-        if block.kind in ("heading", "prose", "html"):
-            _collect(markdown, block, links, named)
-    sections = _sections(headings, len(markdown.body))
-    anchors: dict[str, Section | None] = {section.anchor: section for section in sections}
-    starts = [section.start for section in sections]
-    for name, offset in named:
-        index = bisect_right(starts, offset)
-        anchors.setdefault(nfc(name), sections[index - 1] if index else None)
-    return Outline(sections, anchors, tuple(links), tuple(breaks))
+            starts.append(block.start)
+    return tuple(starts)
 
 
-def _plain_text(markdown: Markdown, block: Block) -> str:
-    if not _MARKUP.search(block.text):
-        return block.text.replace("\n", " ")
-    return "".join(span.text for span in markdown.spans(block) if span.kind in ("text", "code"))
+def _commonmark_sections(markdown: Markdown, headings: list[Heading], shown_above: str) -> tuple[Section, ...]:
+    """A section that starts in `shown_above` has a negative offset."""
+    if markdown.dialect in ("mdx", "erb"):
+        # These were never read as plain CommonMark.
+        return ()
+    if markdown.is_commonmark and not shown_above:
+        plain = [heading for heading in headings if not heading.is_html]
+    else:
+        found = commonmark_headings(Markdown(shown_above + markdown.body, commonmark_only=True))
+        plain = [heading._replace(start=heading.start - len(shown_above)) for heading in found]
+    numbering = Numbering()
+    anchors = [numbering.take(slug(heading.shown)) for heading in plain]
+    return _sections(plain, anchors, len(markdown.body))
 
 
-def _collect(markdown: Markdown, block: Block, links: list[Link], named: list[tuple[str, int]]) -> None:
-    content = block.text
-    if "]" not in content and "<" not in content and "://" not in content:
-        return
-    position, in_link = block.start, False
-
-    def add(href: str, is_image: bool = False) -> None:
-        nonlocal position
-        written = markdown.as_written(href)
-        # A reference link's destination stands elsewhere; it gets its paragraph's place.
-        found = markdown.body.find(written, position, min(block.end, position + 8000))
-        links.append(Link(written, markdown.as_written(href, 1), found if found >= 0 else block.start, is_image))
-        position = max(position, found + 1)
-
-    for span in [Span("html", content)] if block.kind == "html" else markdown.spans(block):
-        if span.kind in ("link", "link_end"):
-            if in_link := span.kind == "link":
-                add(span.text)
-        elif span.kind == "image":
-            add(span.text, is_image=True)
-        elif span.kind == "text" and not in_link:
-            for url in _BARE_URL.findall(span.text):
-                add(url.rstrip(".,;:!?)'\""))
-        elif span.kind == "html":
-            for tag, attribute, value in _html_attributes(span.text):
-                if attribute in ("id", "name"):
-                    named.append((value, _anchor_place(markdown.body, block)))
-                elif tag in ("a", "img"):
-                    add(value, is_image=tag == "img")
+def _within_body(section: Section) -> Section:
+    return replace(section, start=max(section.start, 0), own_end=max(section.own_end, 0), end=max(section.end, 0))
 
 
-def _anchor_place(body: str, block: Block) -> int:
-    """An anchor alone on a line names what follows it, which is often a heading."""
-    if block.end - block.start > 500 or re.sub(r"<[^<>]*>", "", block.text).strip():
-        return block.start
-    following = body[block.end : block.end + 20]
-    return block.end + len(following) - len(following.lstrip("\n"))
-
-
-def _html_attributes(markup: str) -> Iterator[tuple[str, str, str]]:
-    for tag, attributes in _HTML_TAG.findall(_HTML_COMMENT.sub("", markup)):
-        for attribute, *values in _HTML_ATTRIBUTE.findall(attributes):
-            yield tag.lower(), attribute.lower(), html.unescape("".join(values))
-
-
-def _sections(headings: list[tuple[str, int, int]], length: int) -> tuple[Section, ...]:
-    repeats: dict[str, int] = {}
+def _anchors(headings: list[Heading], plain_sections: Sequence[Section]) -> list[str]:
+    plain_anchors = {section.start: section.anchor for section in plain_sections}
+    numbering = Numbering(taken=plain_anchors.values())
     anchors = []
-    for title, _, _ in headings:
-        anchor = base = slug(title)
-        while anchor in repeats:
-            repeats[base] += 1
-            anchor = f"{base}-{repeats[base]}"
-        repeats[anchor] = 0
-        anchors.append(anchor)
+    for heading in headings:
+        plain_anchor = plain_anchors.get(heading.start)
+        is_ordinary = not heading.custom_id and heading.title == heading.shown.strip()
+        if plain_anchor is not None and is_ordinary:
+            anchors.append(plain_anchor)
+            continue
+        wanted = heading.custom_id or slug(heading.title)
+        if plain_anchor is not None and (numbering.is_taken(wanted) or not wanted):
+            anchors.append(plain_anchor)
+        else:
+            anchors.append(numbering.take(wanted))
+    return anchors
+
+
+def _sections(headings: list[Heading], anchors: list[str], length: int) -> tuple[Section, ...]:
     sections = []
-    # Walking backwards: where the next heading of each level, or a higher one, starts.
-    ends = [length] * 7
-    for anchor, (title, level, start) in zip(reversed(anchors), reversed(headings), strict=True):
-        sections.append(Section(anchor, title.strip(), level, start, ends[6], ends[level]))
-        ends[level:] = [start] * (7 - level)
+    # Walking backwards: by level, where the next heading of that level or a higher one starts.
+    ends = dict.fromkeys(range(1, _DEEPEST_LEVEL + 1), length)
+    for heading, anchor in zip(reversed(headings), reversed(anchors), strict=True):
+        own_end = ends[_DEEPEST_LEVEL]
+        sections.append(Section(anchor, heading.title, heading.level, heading.start, own_end, ends[heading.level]))
+        for level in range(heading.level, _DEEPEST_LEVEL + 1):
+            ends[level] = heading.start
     return tuple(reversed(sections))

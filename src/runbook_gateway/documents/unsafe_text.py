@@ -83,7 +83,7 @@ def _hidden_by_entities(text: str) -> str | None:
 
 def _hidden_in(markdown: Markdown, block: Block) -> str | None:
     if block.kind == "code":
-        return _bidi_controls_in_code(block.text)
+        return _bidi_controls_in_code(block.written)
     if block.kind not in ("heading", "prose"):
         return _hidden_by_entities(block.text)
     # Spans come with their entities decoded, except in code, where an entity is only an example.
@@ -93,7 +93,7 @@ def _hidden_in(markdown: Markdown, block: Block) -> str | None:
             controls = _bidi_controls_in_code(span.text)
             if controls:
                 return controls
-        elif span.kind == "html":
+        elif span.kind in ("html", "markup"):
             decoded.append(html.unescape(span.text))
         else:
             decoded.append(span.text)

@@ -1,0 +1,169 @@
+"""What a body points at, and what it lets others point at: its links, and the anchors that it names."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from runbook_gateway.documents import markup
+from runbook_gateway.documents.blocks import Block, Markdown, Span
+
+_HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_HTML_TAG = re.compile(r"<([a-zA-Z]\w*+)\s([^<>]*+)>")
+_HTML_ATTRIBUTE = re.compile(r"""(?<![\w-])(id|name|href|src)=(?:"([^"]*)"|'([^']*)'|([^\s"'{]+))""", re.I)
+_ANY_TAG = re.compile(r"<[^<>]*>")
+_ATTRIBUTE_LIST = re.compile(r"(?<![${])" + markup.ATTRIBUTE_LIST)
+_BARE_URL_OR_WIKI_LINK = re.compile(
+    r"(?P<url>https?://[^\s<>]+)|(?P<embeds>!)?(?<![\w\]])\[\[(?P<wiki>[\w#./][^\[\]\n]{0,300})(?<! )\]\]"
+)
+# Numbers and lists of data, and the tags that wikis put in the same brackets.
+_NOT_A_PAGE = re.compile(r"""[\d\s.,-]+|_?(?:TOC|TOSP)_?|[^|]*["=].*""", re.IGNORECASE)
+# What is left of `<%= url %>` when Markdown takes it for a destination in angle brackets.
+_ERB_DESTINATION = re.compile(r"%[=\s-].*%")
+_HINTS = ("]", "<", "{", "://")
+_SEARCHED_CHARS = 8000
+_LONGEST_LONE_ANCHOR = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    href: str
+    # The href, with a Hugo shortcode replaced by its argument.
+    target: str
+    offset: int
+    is_image: bool = False
+    # For [[a|b]], both sides, since wikis disagree on which one names the page.
+    wiki_names: tuple[str, ...] = ()
+
+    @property
+    def is_hugo_ref(self) -> bool:
+        return self.href != self.target
+
+
+class NamedPlace(NamedTuple):
+    name: str
+    offset: int
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+
+
+class References:
+    def __init__(self, markdown: Markdown) -> None:
+        self.links: list[Link] = []
+        self.named: list[NamedPlace] = []
+        # Imports, components and tags, which are not prose.
+        self.markup: list[Stretch] = []
+        self._markdown = markdown
+        # How far the current block has been searched for the place of a link or tag.
+        self._position = 0
+        footnotes = 0
+        for block in markdown.blocks:
+            self._position = block.start
+            if block.tag == "footnote":
+                footnotes += 1
+                self._add_footnote(block, footnotes)
+            elif block.kind == "markup":
+                self.markup.append(Stretch(block.start, block.end))
+                self._add_attribute_ids(block, block.text)
+            elif block.kind == "html":
+                self._add_html(block, block.text)
+            elif block.kind in ("heading", "prose") and any(hint in block.text for hint in _HINTS):
+                self._add_spans(block)
+
+    def _add_footnote(self, block: Block, number: int) -> None:
+        # MkDocs names a footnote by its label, and Hugo by its number.
+        for name in (block.info, number):
+            self.named += [NamedPlace(f"fn:{name}", block.start), NamedPlace(f"fnref:{name}", block.start)]
+
+    def _add_spans(self, block: Block) -> None:
+        is_in_link = False
+        spans = list(self._markdown.spans(block))
+        for span, following in zip(spans, [*spans[1:], None], strict=False):
+            if span.kind == "link":
+                self._add_link(block, span.text)
+                is_in_link = True
+            elif span.kind == "link_end":
+                is_in_link = False
+            elif span.kind == "image":
+                self._add_link(block, span.text, is_image=True)
+            elif span.kind == "html":
+                self._add_html(block, span.text)
+            elif span.kind == "markup":
+                self._add_tag(block, span.text)
+            elif span.kind == "text" and not is_in_link:
+                self._add_text(block, span.text, following)
+
+    def _add_text(self, block: Block, text: str, following: Span | None) -> None:
+        self._add_attribute_ids(block, text)
+        for found in _BARE_URL_OR_WIKI_LINK.finditer(text):
+            if found["url"]:
+                goes_on_in_a_tag = found.end() == len(text) and following and following.kind == "markup"
+                if not goes_on_in_a_tag:
+                    self._add_link(block, found["url"].rstrip(".,;:!?)'\""))
+            elif not _NOT_A_PAGE.fullmatch(found["wiki"]):
+                names = tuple(name.strip() for name in found["wiki"].split("|")[:2])
+                offset = self._find(block, names[0])
+                is_image = bool(found["embeds"])
+                self.links.append(Link(names[0], names[0], block.start if offset is None else offset, is_image, names))
+
+    def _add_link(self, block: Block, destination: str, is_image: bool = False) -> None:
+        if _ERB_DESTINATION.match(destination):
+            return
+        href = self._markdown.as_written(destination)
+        offset = self._find(block, href)
+        if offset is None:
+            # A reference link's destination stands elsewhere; it gets its paragraph's place.
+            offset = block.start
+        self.links.append(Link(href, self._markdown.with_ref_targets(destination), offset, is_image))
+
+    def _add_tag(self, block: Block, tag: str) -> None:
+        offset = self._find(block, tag)
+        if offset is not None:
+            self.markup.append(Stretch(offset, offset + len(tag)))
+
+    def _find(self, block: Block, text: str) -> int | None:
+        offset = self._markdown.body.find(text, self._position, min(block.end, self._position + _SEARCHED_CHARS))
+        if offset < 0:
+            return None
+        self._position = offset + 1
+        return offset
+
+    def _add_attribute_ids(self, block: Block, text: str) -> None:
+        if "#" not in text:
+            return
+        for attribute_list in _ATTRIBUTE_LIST.findall(text):
+            name = markup.id_in(attribute_list)
+            if name:
+                self.named.append(NamedPlace(name, block.start))
+
+    def _add_html(self, block: Block, source: str) -> None:
+        for attribute in _html_attributes(source):
+            if attribute.name in ("id", "name"):
+                self.named.append(NamedPlace(attribute.value, _anchor_place(self._markdown.body, block)))
+            elif attribute.tag in ("a", "img"):
+                self._add_link(block, attribute.value, is_image=attribute.tag == "img")
+
+
+def _anchor_place(body: str, block: Block) -> int:
+    """An anchor alone on a line names what follows it, which is often a heading."""
+    if block.end - block.start > _LONGEST_LONE_ANCHOR or _ANY_TAG.sub("", block.text).strip():
+        return block.start
+    following = body[block.end : block.end + 20]
+    blank_lines = len(following) - len(following.lstrip("\n"))
+    return block.end + blank_lines
+
+
+class _HtmlAttribute(NamedTuple):
+    tag: str
+    name: str
+    value: str
+
+
+def _html_attributes(source: str) -> Iterator[_HtmlAttribute]:
+    for tag, attributes in _HTML_TAG.findall(_HTML_COMMENT.sub("", source)):
+        for name, *spellings in _HTML_ATTRIBUTE.findall(attributes):
+            yield _HtmlAttribute(tag.lower(), name.lower(), html.unescape("".join(spellings)))
