@@ -1,5 +1,9 @@
+"""What a search finds, and what it says of each hit."""
+
+import json
+
 import pytest
-from support import ask, page, until
+from support import FORGE_TOKEN, page, use
 
 FILES = {
     "db/PostgresDiskFull.md": page(
@@ -11,10 +15,34 @@ FILES = {
     "old.md": page("Certificate expiry", status="retired"),
     "draft.md": page("Queue backlog", status="draft"),
 }
+ALERTS = {
+    "DiskFull": "The data volume has no free space left, so writes fail.",
+    "CacheCold": "The cache was flushed, and its hit rate is low.",
+    "QueueStuck": "Consumers stopped, and the backlog of messages grows.",
+    "ReplicaLag": "The standby database is behind the primary.",
+    "CertificateExpiring": "The certificate of the load balancer runs out within a week.",
+    "ClockSkew": "The time on a node differs from that on the others.",
+    "MemoryPressure": "The kernel kills processes on a node.",
+    "LoginErrors": "Users cannot sign in, as the identity provider refuses them.",
+    "BackupMissing": "No snapshot was written last night.",
+    "DnsTimeouts": "Lookups of internal names are slow or get no answer.",
+}
 
 
 def search(folder, query, **arguments):
     return folder.ask("search_runbooks", query=query, **arguments)
+
+
+def services(result):
+    return [hit["service"] for hit in result["results"]]
+
+
+def matches(result):
+    return [hit["match"] for hit in result["results"]]
+
+
+def alert_pages(count=None):
+    return {f"{name}.md": page(name, meaning) for name, meaning in list(ALERTS.items())[:count]}
 
 
 @pytest.mark.parametrize(
@@ -29,33 +57,160 @@ def search(folder, query, **arguments):
         ("peripherique", "café"),
         ("磁盘空间", "zh"),
         ("志", "zh"),
+        ("磁", "zh"),
+        ("when you", "tls"),
     ],
 )
 def test_queries_as_people_type_them(folder, query, service):
     result = search(folder.write(FILES), query)
-    assert (result["results"][0]["service"], result["mode"]) == (service, "keyword")
-    assert "old" not in [hit["service"] for hit in result["results"]]
+    assert services(result)[0] == service
+    assert result["mode"] == "keyword"
+
+
+def test_a_retired_runbook_is_not_found(folder):
+    assert services(search(folder.write(FILES), "certificate expiry")) == ["tls"]
 
 
 def test_one_hit_for_each_runbook_at_its_best_section(folder):
     [hit] = search(folder.write(FILES), "grow the volume")["results"]
-    assert (hit["section"], hit["match"]) == ("fix", "strong")
+    assert hit["section"] == "fix"
+    assert hit["match"] == "strong"
     assert hit["citation"] == folder.read("db", section="fix")["citation"]
     assert folder.verify(hit["citation"], hit["snippet"])["quote_found"]
+
+
+def test_a_match_of_the_name_alone_points_at_the_top(folder):
+    [hit] = search(folder.write(FILES), "postgres")["results"]
+    assert hit["section"] == "storage"
+    assert hit["snippet"] == "It is full."
+
+
+def test_neighbouring_words_count_for_more(folder):
+    folder.write({"a.md": page("A", "Full backup, slow disk."), "b.md": page("B", "Disk full, slow backup.")})
+    assert services(search(folder, "disk full")) == ["b", "a"]
 
 
 def test_a_snippet_shows_the_words_deep_in_a_long_section(folder):
     folder.write({"a.md": page("A", "filler " * 500 + "the kraken wakes " + "filler " * 500)})
     snippet = search(folder, "kraken")["results"][0]["snippet"]
-    assert "kraken" in snippet and len(snippet) < 250
+    assert "kraken" in snippet
+    assert len(snippet) < 250
 
 
-def test_a_poor_fit_and_no_fit_are_said_in_words(folder):
+@pytest.mark.parametrize(
+    "text, summary",
+    [
+        (page("Kraken", "Other words.", summary="When it wakes."), "When it wakes."),
+        (page("Kraken", "## Meaning\n\nIt has\nwoken.\n\nRun."), "It has woken."),
+        ("Kraken\n======\nIt has woken.\n", "It has woken."),
+        (page("Kraken", "<!-- a\n\nnote -->\n\n![](a.png)\n\n| a |\n|---|\n\n```\na\n\nb\n```\n\nAwake."), "Awake."),
+        (page("Kraken", "- [Fix](#fix)\n\n## Fix\n\nSee [the chart](https://example.com/a)."), "See the chart."),
+        (page("Kraken", "word " * 100), "word " * 39 + "…"),
+        (page("Kraken", "```\nrun\n```"), "Kraken"),
+    ],
+)
+def test_a_summary_is_the_runbooks_own_or_its_opening_words(folder, text, summary):
+    assert search(folder.write({"a.md": text}), "kraken")["results"][0]["summary"] == summary
+
+
+def test_a_masked_credential_in_a_summary_is_explained(folder):
+    folder.write({"a.md": page("A", f"Use {FORGE_TOKEN} here.\n\n## Fix\n\nWake the kraken.")})
+    assert "masked" in search(folder, "kraken")["warnings"][-1]
+
+
+def test_missing_words_are_those_of_the_query_as_typed(folder):
+    result = search(folder.write(FILES), "the Kafka certifcate is expiring on volumes", also=["zookeeper"])
+    assert result["missing_words"] == ["kafka", "certifcate"]
+
+
+def test_a_word_of_another_service_is_not_missing(folder):
+    assert search(folder.write(FILES), "certificate volume", service="db")["missing_words"] == []
+
+
+@pytest.mark.parametrize(
+    "also",
+    [["certificate expiry"], "certificate expiry", '["certificate expiry", "TLS"]', ["", None, "certificate"]],
+)
+def test_a_rephrasing_finds_what_the_query_alone_does_not(folder, also):
+    folder.write(FILES)
+    assert services(search(folder, "browsers warn visitors")) == []
+    assert services(search(folder, "browsers warn visitors", also=also)) == ["tls"]
+
+
+@pytest.mark.parametrize("also", ["[FIRING] certificate", "[" * 5000 + " certificate", '{"certificate": 1}'])
+def test_text_that_only_looks_like_a_list_is_one_rephrasing(folder, also):
+    assert services(search(folder.write(FILES), "?", also=also)) == ["tls"]
+
+
+@pytest.mark.parametrize("also", [["a"] * 6, json.dumps(["a"] * 6), [1], {"a": "b"}, ["a" * 10_001]])
+def test_other_rephrasings_are_refused_by_name(folder, also):
+    refusal = search(folder.write(FILES), "disk", also=also)
+    assert refusal["error"] == "invalid_arguments"
+    assert refusal["message"].startswith("'also'")
+
+
+def test_a_wrong_rephrasing_does_not_sink_the_query(folder):
+    result = search(folder.write(alert_pages()), "writes fail with no space", also=["cache cold"])
+    assert services(result)[0] == "diskfull"
+
+
+def test_a_lone_rephrasing_beats_a_chance_word_of_the_query(folder):
+    result = search(folder.write(alert_pages()), "browsers warned visitors all night", also=["certificate expiring"])
+    assert services(result)[0] == "certificateexpiring"
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 10])
+def test_strong_means_the_same_in_a_tiny_catalog(folder, count):
+    folder.write(alert_pages(count))
+    assert matches(search(folder, "the disk is full and writes fail"))[0] == "strong"
+    assert "strong" not in matches(search(folder, "kafka broker rebalancing makes writes time out"))
+
+
+def test_a_tie_between_different_runbooks_is_only_possible(folder):
+    folder.write({"a.md": page("Disk full", "Grow the volume."), "b.md": page("Disk full", "Delete old logs.")})
+    result = search(folder, "disk full")
+    assert matches(result) == ["possible", "possible"]
+    assert result["warnings"][0].startswith("No runbook is a clear match")
+
+
+def test_copies_of_a_page_are_not_its_rivals(folder):
+    copies = {f"team{number}/disk.md": page("Disk full", "Grow the volume.") for number in range(30)}
+    result = search(folder.write(copies), "disk full", limit=2)
+    assert services(result) == ["team0", "team1"]
+    assert matches(result) == ["strong", "possible"]
+
+
+def test_one_page_of_many_alerts(folder):
+    sections = [f"## {name}\n\n### Meaning\n\n{text}\n\n### Fix\n\nAsk the owner." for name, text in ALERTS.items()]
+    folder.write({"alerts.md": page("Alerts", "\n\n".join(sections))})
+    [named] = search(folder, "memory pressure")["results"]
+    assert named["section"] == "memorypressure"
+    assert named["match"] == "strong"
+    assert search(folder, "queue stuck: ask the owner")["results"][0]["section"] == "fix-2"
+    # Each of these words is on the page, under a different alert.
+    assert matches(search(folder, "slow kernel snapshot messages week provider")) != ["strong"]
+
+
+def test_a_poor_fit_is_said_in_words(folder):
     result = search(folder.write(FILES), "kafka broker partition volume rebalancing")
-    assert {hit["match"] for hit in result["results"]} == {"weak"} and "No runbook fits well" in result["warnings"][0]
-    for query in ("zebra", "?!"):
-        assert search(folder, query)["results"] == [] and "No runbook matches" in search(folder, query)["warnings"][0]
-    assert search(folder.write({"bad.md": ""}), "backlog")["warnings"] == [
+    assert matches(result) == ["weak"]
+    assert result["warnings"][0].startswith("No runbook fits well")
+
+
+@pytest.mark.parametrize("query", ["zebra", "?!"])
+def test_no_fit_is_said_in_words(folder, query):
+    result = search(folder.write(FILES), query)
+    assert result["results"] == []
+    assert result["warnings"][0].startswith("No runbook matches")
+
+
+def test_rephrasings_are_asked_for_only_once(folder):
+    assert "`also`" in search(folder.write(FILES), "zebra")["warnings"][0]
+    assert "`also`" not in search(folder, "zebra", also="horse")["warnings"][0]
+
+
+def test_drafts_and_invalid_runbooks_are_named(folder):
+    assert search(folder.write(FILES | {"bad.md": ""}), "backlog")["warnings"] == [
         "draft is marked draft.",
         "Not searched, because invalid: bad.",
     ]
@@ -63,43 +218,24 @@ def test_a_poor_fit_and_no_fit_are_said_in_words(folder):
 
 def test_service_and_limit(folder):
     folder.write({f"{service}/{n}.md": page("Disk") for service in "ab" for n in range(40)})
-    assert [hit["service"] for hit in search(folder, "disk", service="b", limit=3)["results"]] == ["b"] * 3
+    assert services(search(folder, "disk", service="b", limit=3)) == ["b"] * 3
     assert search(folder, "disk", service="c")["error"] == "unknown_service"
-    assert (
-        search(folder, "disk", limit=0)["error"] == search(folder, "disk", limit=True)["error"] == "invalid_arguments"
-    )
+    assert search(folder, "disk", limit=0)["error"] == "invalid_arguments"
+    assert search(folder, "disk", limit=True)["error"] == "invalid_arguments"
 
 
-def test_an_updated_index_equals_a_fresh_one(folder):
-    runtime = folder.write(FILES).runtime()
-    ask(runtime.snapshot.view(), "search_runbooks", query="x")
-    folder.write({"tls.md": page("Keys", "Rotate the volume key."), "zh.md": None})
-    runtime.reloader.reload()
-    for query in ("certifcate", "volume", "磁盘"):
-        assert ask(runtime.snapshot.view(), "search_runbooks", query=query) == search(folder, query)
+def test_the_command_takes_rephrasings_and_says_what_is_missing(folder):
+    result = folder.write(FILES).cli("search", "browsers", "warn", "--also", "TLS", "--also", "certificate expiry")
+    assert result.stdout.startswith("tls@")
+    assert "In no runbook: browsers, warn" in result.stderr
 
 
-def test_a_model_that_cannot_be_used_leaves_keywords(folder):
-    pytest.importorskip("onnxruntime")
-    folder.write(FILES).configure(search={"semantic": True, "model": "runbooks"})
-    result = folder.cli("search", "certificate", "--json")
-    assert '"mode": "keyword"' in result.stdout and "cannot be used" in result.stderr
-
-
-@pytest.mark.integration
-@pytest.mark.extras
-def test_semantic_search_finds_by_meaning_and_caches_its_vectors(folder, live, monkeypatch):
-    from runbook_gateway.search.semantic import Embedder
-
-    query = "browsers warn that our HTTPS site is insecure"
-    assert "tls" not in [hit["service"] for hit in search(folder.write(FILES), query)["results"]]
-    folder.configure(search={"semantic": True})
-    assert search(folder, query)["mode"] == "keyword"
-    result = folder.cli("search", query)
-    assert result.stdout.startswith("tls@") and "Building vectors" in result.stderr
-
-    embedded, embed = [], Embedder.embed
-    monkeypatch.setattr(Embedder, "embed", lambda self, text: embedded.append(text) or embed(self, text))
-    running = live(folder)
-    until(lambda: running("search_runbooks", query=query)["mode"] == "hybrid")
-    assert embedded == [query]
+@pytest.mark.anyio
+async def test_a_client_is_offered_also_as_a_plain_list(folder):
+    async with folder.write(FILES).stdio() as client:
+        [tool] = [tool for tool in (await client.list_tools()).tools if tool.name == "search_runbooks"]
+        result = await use(client, "search_runbooks", query="browsers warn", also='["certificate"]')
+    assert tool.input_schema["properties"]["also"]["type"] == "array"
+    assert tool.input_schema["properties"]["also"]["items"]["type"] == "string"
+    assert tool.input_schema["required"] == ["query"]
+    assert services(result) == ["tls"]

@@ -1,30 +1,110 @@
-"""The few words of a section that show why it was found."""
+"""The few words of a runbook that a hit shows: what it is about, and why it was found."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import islice
 
-from runbook_gateway.documents.document import Document
+from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.outline import Section
-from runbook_gateway.text import one_line
+from runbook_gateway.text import one_line, shorten
 
 SNIPPET_CHARS = 240
+_OWN_SUMMARY_CHARS = 500
+_OPENING_CHARS = 200
+# How much may stand before the first word that was found.
+_LEAD_IN_CHARS = 60
 _SEARCHED_CHARS = 50_000
+# The index matches stems, so a word is looked for without its ending.
+_ENDING_CHARS = 3
+_MIN_STEM_CHARS = 4
+_UNDERLINE = re.compile(r"\s*(?:=+|-+)[ \t]*(?:\n|\Z)")
+_CODE_OR_COMMENT = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
+# Tags, tables, images, templates, containers, rules, imports, link definitions and lists of links.
+_NOT_PROSE = re.compile(
+    r"""[<|!{#]|\[!\[|:::|[-*_=]{3}|import .*['"]|\[[^\]]*\]:|\[\[?_?TOC|(?:[-*+]|\d+\.) +\[.*\)$"""
+)
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 
-def snippet(document: Document, section: Section | None, words: list[str]) -> str:
-    text = document.text(section)[:_SEARCHED_CHARS]
-    if section or text.lstrip().startswith("#"):
-        # The hit already names the heading.
-        text = text.lstrip().partition("\n")[2].strip() or text
-    lower = text.lower()
-    # The index matched stems, so look for how each word starts.
-    places = sorted(at for word in words if (at := lower.find(word[: max(4, len(word) - 3)])) >= 0)
-    densest = max(places, key=lambda at: sum(at <= other < at + SNIPPET_CHARS - 60 for other in places), default=0)
-    start = text.rfind("\n", 0, densest) + 1
-    if densest - start > 60:
-        start = text.find(" ", densest - 60, densest) + 1 or densest - 30
-    shown = one_line(text[start : start + 4 * SNIPPET_CHARS])
-    if len(shown) > SNIPPET_CHARS:
-        shown = re.sub(r" \S{0,30}$", "", shown[:SNIPPET_CHARS]) + " …"
-    elif text[start + 4 * SNIPPET_CHARS :].strip():
-        shown += " …"
-    return ("… " if start else "") + shown
+def stems_of(words: Iterable[str]) -> list[str]:
+    """What `excerpt` looks for."""
+    return [word[: max(_MIN_STEM_CHARS, len(word) - _ENDING_CHARS)] for word in words]
+
+
+def excerpt(entry: Entry, part: int, stems: list[str]) -> tuple[Section | None, str]:
+    """The section at this place in `Entry.parts`, and its snippet."""
+    parts = islice(entry.parts(), part, None)
+    section, text = next(parts)
+    body = _below_heading(section, text)
+    if not body:
+        # A heading with no text of its own is shown by the first text below it.
+        for below, below_text in parts:
+            if section and below and below.level <= section.level:
+                break
+            body = _below_heading(below, below_text)
+            if body:
+                break
+    return section, _snippet(body or text.strip(), stems)
+
+
+def _below_heading(section: Section | None, text: str) -> str:
+    if section is None:
+        return text.strip()
+    body = text.lstrip().partition("\n")[2]
+    if underline := _UNDERLINE.match(body):
+        body = body[underline.end() :]
+    return body.strip()
+
+
+def _snippet(text: str, stems: list[str]) -> str:
+    if len(text) <= SNIPPET_CHARS:
+        return one_line(text)
+    place = _densest_place(text, stems)
+    start = text.rfind("\n", 0, place) + 1
+    if place - start > _LEAD_IN_CHARS:
+        start = place - _LEAD_IN_CHARS
+        space = text.find(" ", start, place)
+        if space >= 0:
+            start = space + 1
+    shown = _first_words(text[start : start + SNIPPET_CHARS + 1], SNIPPET_CHARS)
+    if start:
+        return "… " + shown
+    return shown
+
+
+def _densest_place(text: str, stems: list[str]) -> int:
+    """Where a snippet would take in the most stems."""
+    lower = text[:_SEARCHED_CHARS].lower()
+    places = sorted(map(lower.find, stems))
+    best_place = 0
+    best_count = 0
+    for first in range(bisect_left(places, 0), len(places)):
+        count = bisect_left(places, places[first] + SNIPPET_CHARS - _LEAD_IN_CHARS) - first
+        if count > best_count:
+            best_place = places[first]
+            best_count = count
+    return best_place
+
+
+def _first_words(text: str, limit: int) -> str:
+    """On one line, and cut between words where it has any."""
+    if len(text) <= limit:
+        return one_line(text)
+    words = text[:limit].split()
+    if len(words) > 1:
+        words.pop()
+    return " ".join(words) + " …"
+
+
+def summary_of(entry: Entry) -> str:
+    """The runbook's own summary, else its first paragraph of prose, else its title."""
+    if summary := entry.document.meta.summary:
+        return shorten(summary, _OWN_SUMMARY_CHARS)
+    for section, text in entry.parts():
+        body = _CODE_OR_COMMENT.sub("\n", _below_heading(section, text[:_SEARCHED_CHARS]))
+        for paragraph in body.split("\n\n"):
+            prose = one_line(paragraph)
+            if prose and not _NOT_PROSE.match(prose):
+                return _first_words(_LINK.sub(r"\1", prose), _OPENING_CHARS)
+    return shorten(entry.title, _OPENING_CHARS)

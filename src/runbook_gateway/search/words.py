@@ -1,11 +1,10 @@
-"""Preparing text and queries for the full-text index."""
+"""Splitting text into words, the same way for runbooks and for queries."""
 
 import re
 import unicodedata
 
 from runbook_gateway.text import CJK
 
-MAX_QUERY_WORDS = 48
 # English function words, including what is left of contractions.
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are aren as at be because been before being both but by can
@@ -20,37 +19,46 @@ _CJK_RUN = re.compile(f"[{CJK}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
-def _pairs(run: re.Match[str]) -> str:
-    """CJK is written without spaces, so index every two neighbours; the last character stands alone."""
-    letters = run[0]
-    return " " + " ".join(letters[at : at + 2] for at in range(len(letters))) + " "
-
-
 def words_of(text: str) -> list[str]:
     """Lower-cased and without accents. A CamelCase word is given whole and in parts."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-        text = _CJK_RUN.sub(_pairs, text)
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+        text = _CJK_RUN.sub(_spaced_cjk, unicodedata.normalize("NFC", text))
     words = []
     for word in _WORD.findall(text):
-        lower = word.lower()
-        words.append(lower)
-        if lower != word and word[1:] != lower[1:] and len(parts := _HUMP.split(word)) > 1:
-            words += map(str.lower, parts)
+        if word.islower():
+            words.append(word)
+            continue
+        words.append(word.lower())
+        if not word.istitle() or not word.isalpha():
+            words += _camel_case_parts(word)
     return words
+
+
+def _camel_case_parts(word: str) -> list[str]:
+    parts = _HUMP.split(word)
+    if len(parts) == 1:
+        return []
+    return [part.lower() for part in parts]
+
+
+def _spaced_cjk(run: re.Match[str]) -> str:
+    """CJK is written without spaces, so every two neighbours count as a word, and so does each character."""
+    letters = run[0]
+    neighbours = [letters[at : at + 2] for at in range(len(letters) - 1)]
+    return " ".join(["", *neighbours, *letters, ""])
+
+
+def telling_words(words: list[str]) -> list[str]:
+    """Without those that say little by themselves, unless there are no others."""
+    telling = [word for word in words if word not in STOP_WORDS and not _is_cjk_character(word)]
+    return telling or words
+
+
+def _is_cjk_character(word: str) -> bool:
+    return len(word) == 1 and _CJK_RUN.match(word) is not None
 
 
 def spaced(text: str) -> str:
     """CamelCase and snake_case as plain words."""
     return _HUMP.sub(" ", text).replace("_", " ")
-
-
-def query_words(query: str) -> list[str]:
-    words = list(dict.fromkeys(words_of(query)))
-    if any(len(word) == 2 and is_cjk(word) for word in words):
-        words = [word for word in words if len(word) > 1 or not is_cjk(word)]
-    return ([word for word in words if word not in STOP_WORDS] or words)[:MAX_QUERY_WORDS]
-
-
-def is_cjk(word: str) -> bool:
-    return not word.isascii() and bool(_CJK_RUN.match(word))

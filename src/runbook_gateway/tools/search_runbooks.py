@@ -1,16 +1,33 @@
 """`search_runbooks`: from a symptom to runbooks."""
 
+import json
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from runbook_gateway.documents.masking import MASK
+from runbook_gateway.search.request import Hit, Match, Request
 from runbook_gateway.text import some
 from runbook_gateway.tools.arguments import Arguments, text_field
 from runbook_gateway.tools.results import Pointer
 from runbook_gateway.tools.tool import Cost, Tool
 from runbook_gateway.tools.view import MASKED, CallerView, point_at
+
+_MAX_QUERY_CHARS = 10_000
+_MAX_REPHRASINGS = 5
+_MAX_NAMED_INVALID = 5
+_NO_HITS = "No runbook matches. Say that there is no runbook for this; do not fill in from memory."
+_ONLY_WEAK = (
+    "No runbook fits well: these weak hits only share some words with the query. "
+    "Unless one really describes this problem, say that there is no runbook."
+)
+_NONE_STRONG = (
+    "No runbook is a clear match. Read the `possible` hits before deciding, "
+    "and if none describes this problem, say that there is no runbook."
+)
+_TRY_ALSO = " First search again with `also`, in the words that a runbook's title would use."
 
 
 def _not_boolean(value: Any) -> Any:
@@ -19,20 +36,57 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _as_list(value: Any) -> Any:
+    """Models also send one string, or the list as JSON text. Blank items count as absent."""
+    if isinstance(value, str):
+        value = _list_in(value)
+    if not isinstance(value, list | tuple):
+        return value
+    present = []
+    for item in value:
+        is_blank = item is None or (isinstance(item, str) and not item.strip())
+        if not is_blank:
+            present.append(item)
+    return present
+
+
+def _list_in(text: str) -> list[Any]:
+    # Text such as "[FIRING] disk full" only looks like a list.
+    with suppress(ValueError, RecursionError):
+        decoded = json.loads(text)
+        if isinstance(decoded, list) and all(isinstance(item, str) for item in decoded):
+            return decoded
+    return [text]
+
+
 class SearchArguments(Arguments):
-    query: Annotated[str, text_field("The symptom in plain words, or a pasted error line.", 10_000)]
+    query: Annotated[str, text_field("The symptom in plain words, or a pasted error line.", _MAX_QUERY_CHARS)]
+    also: Annotated[
+        list[Annotated[str, Field(max_length=_MAX_QUERY_CHARS)]],
+        Field(
+            max_length=_MAX_REPHRASINGS,
+            description="Rephrasings of the query, in the words that a runbook's title would use. Give about three.",
+        ),
+        BeforeValidator(_as_list),
+    ] = Field(default_factory=list)
     service: Annotated[str | None, text_field("Search only this service.")] = None
     limit: Annotated[int, Field(ge=1, le=50, description="At most this many."), BeforeValidator(_not_boolean)] = 5
 
+    @property
+    def request(self) -> Request:
+        return Request(self.query, self.also, self.service, self.limit)
+
 
 class SearchHit(Pointer):
+    summary: str
     snippet: str
-    match: Literal["strong", "weak"]
+    match: Match
 
 
 class SearchResult(TypedDict):
     warnings: list[str]
     results: list[SearchHit]
+    missing_words: list[str]
     mode: Literal["keyword", "hybrid"]
     partial: bool
 
@@ -40,44 +94,72 @@ class SearchResult(TypedDict):
 def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResult:
     if arguments.service:
         view.require_service(arguments.service)
-    hits, is_hybrid = view.searcher.search(view.catalog, arguments.query, arguments.service, arguments.limit)
-    results: list[SearchHit] = [
-        {**point_at(hit.entry, hit.section), "snippet": hit.snippet, "match": "strong" if hit.is_strong else "weak"}
-        for hit in hits
-    ]
+    found = view.searcher.search(view.catalog, arguments.request)
     warnings = view.partial_warnings()
-    if not hits:
-        warnings.append("No runbook matches. Say that there is no runbook for this; do not fill in from memory.")
-    elif not any(hit.is_strong for hit in hits):
-        warnings.append(
-            "No runbook fits well: these weak hits only share some words with the query. "
-            "Unless one really describes this problem, say that there is no runbook."
-        )
-    for hit in hits:
-        if (status := hit.entry.document.meta.status) != "active":
-            warnings.append(f"{hit.entry.id} is marked {status}.")
-    if any(MASK in hit.snippet for hit in hits):
-        warnings.append(MASKED)
-    if invalid := [str(e.id) for e in view.catalog.invalid if arguments.service in (None, e.id.service)]:
-        warnings.append(f"Not searched, because invalid: {some(invalid, 5)}.")
+    if doubt := _doubt(found.hits, arguments):
+        warnings.append(doubt)
+    warnings += _about_hits(found.hits)
+    warnings += _about_unsearched(view, arguments.service)
     return {
         "warnings": warnings,
-        "results": results,
-        "mode": "hybrid" if is_hybrid else "keyword",
+        "results": [_described(hit) for hit in found.hits],
+        "missing_words": found.missing_words,
+        "mode": "hybrid" if found.is_hybrid else "keyword",
         "partial": bool(view.catalog.outages),
     }
 
 
-def _cost(view: CallerView, _: SearchArguments) -> Cost:
-    return Cost.INLINE if view.searcher.is_quick(view.catalog) else Cost.SEARCH
+def _described(hit: Hit) -> SearchHit:
+    return {**point_at(hit.entry, hit.section), "summary": hit.summary, "snippet": hit.snippet, "match": hit.match}
+
+
+def _doubt(hits: list[Hit], arguments: SearchArguments) -> str | None:
+    matches = {hit.match for hit in hits}
+    if "strong" in matches:
+        return None
+    if "possible" in matches:
+        doubt = _NONE_STRONG
+    elif "weak" in matches:
+        doubt = _ONLY_WEAK
+    else:
+        doubt = _NO_HITS
+    if arguments.also:
+        return doubt
+    return doubt + _TRY_ALSO
+
+
+def _about_hits(hits: list[Hit]) -> list[str]:
+    warnings = []
+    for hit in hits:
+        status = hit.entry.document.meta.status
+        if status != "active":
+            warnings.append(f"{hit.entry.id} is marked {status}.")
+    if any(MASK in hit.snippet or MASK in hit.summary for hit in hits):
+        warnings.append(MASKED)
+    return warnings
+
+
+def _about_unsearched(view: CallerView, service: str | None) -> list[str]:
+    invalid = [str(entry.id) for entry in view.catalog.invalid if service in (None, entry.id.service)]
+    if not invalid:
+        return []
+    return [f"Not searched, because invalid: {some(invalid, _MAX_NAMED_INVALID)}."]
+
+
+def _cost(view: CallerView, arguments: SearchArguments) -> Cost:
+    if view.searcher.is_quick(view.catalog, arguments.request):
+        return Cost.INLINE
+    return Cost.SEARCH
 
 
 TOOL = Tool(
     name="search_runbooks",
     title="Search runbooks",
     description=(
-        "Find runbooks by symptom or error message. Read a hit before relying on it: a snippet is not the steps. "
-        "A `weak` hit only shares some words. For an alert's name, use find_runbook_for_alert first."
+        "Find runbooks by symptom or error message. Always give `also`: you know the jargon, and the index does not. "
+        "A `strong` hit is very likely the answer, a `possible` one is worth reading, and a `weak` one only shares "
+        "some words. Read a hit before relying on it: a snippet is not the steps. "
+        "For an alert's name, use find_runbook_for_alert first."
     ),
     arguments=SearchArguments,
     result=SearchResult,

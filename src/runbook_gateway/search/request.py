@@ -1,0 +1,31 @@
+"""What a search is asked, and what it answers."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.outline import Section
+
+Match = Literal["strong", "possible", "weak"]
+
+
+class Request(NamedTuple):
+    query: str
+    rephrasings: Sequence[str]
+    service: str | None
+    limit: int
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    section: Section | None
+    summary: str
+    snippet: str
+    match: Match
+
+
+class Results(NamedTuple):
+    hits: list[Hit]
+    missing_words: list[str]
+    # Whether meaning took part in the ranking.
+    is_hybrid: bool
