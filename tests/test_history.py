@@ -96,6 +96,8 @@ def test_history_follows_a_rename_and_a_reused_name_starts_afresh(repo):
 
 @pytest.mark.parametrize("commit", [True, False])
 def test_an_alias_carries_a_citation_through_a_rename_that_git_cannot_see(repo, commit):
+    # With no reviewed branch, an uncommitted edit counts as the current text.
+    repo.git("branch", "-m", "trunk")
     repo.commit({"a.md": page("Old", "Short.")})
     citation = repo.read("a")["citation"]
     repo.write({"a.md": None, "b.md": long_page("Rewritten", aliases="a")})
@@ -367,3 +369,59 @@ def test_a_runbook_that_was_never_committed_has_a_whole_history_of_one(repo, has
         (citation, "runbooks/a.md")
     ]
     assert repo.read("a", revision=citation[2:]) == repo.read("a")
+
+
+@pytest.mark.parametrize("commit", [True, False])
+def test_a_citation_follows_its_text_when_one_change_renames_it_and_reuses_the_name(repo, commit):
+    repo.git("branch", "-m", "trunk")
+    repo.commit({"db.md": page("Postgres", "Promote the replica.")})
+    cited = repo.read("db")
+    repo.write({"postgres.md": cited["text"], "db.md": page("Databases", "Ask the data team which one it is.")})
+    if commit:
+        repo.commit()
+    checked = repo.verify(cited["citation"])
+    assert (checked["status"], checked["current_citation"]) == ("current", f"postgres@{cited['revision']}")
+    assert len(history(repo, "db")["revisions"]) == 1
+
+
+def test_a_renamed_and_edited_page_is_followed_too_and_so_are_swapped_ones(repo):
+    repo.commit({"a.md": long_page("A"), "b.md": long_page("B"), "c.md": long_page("C")})
+    citations = [repo.read(name)["citation"] for name in "abc"]
+    repo.commit(
+        {"a.md": page("New"), "z.md": long_page("A") + "More.\n", "b.md": long_page("C"), "c.md": long_page("B")}
+    )
+    assert [repo.verify(citation)["current_citation"][0] for citation in citations] == ["z", "c", "b"]
+
+
+def test_a_copy_does_not_take_the_citation_from_an_edited_original(repo):
+    repo.commit({"a.md": long_page("A")})
+    citation = repo.read("a")["citation"]
+    repo.commit({"a.md": long_page("A") + "More.\n", "copy.md": long_page("A")})
+    assert repo.verify(citation)["current_citation"].startswith("a@")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_log_that_reads_only_new_commits_equals_one_read_whole(repo, seed):
+    generator = random.Random(seed)
+    commits = [repo.commit({name + ".md": long_page(name) for name in "abc"})]
+    runtime = repo.runtime()
+
+    def facts(view):
+        readings = [ask(view, "read_runbook", service=name) for name in "abc"]
+        pasts = [ask(view, "runbook_history", service=name)["revisions"] for name in "abc"]
+        return readings, [{row["commit"] for row in past} for past in pasts]
+
+    def edit():
+        name = generator.choice(["a.md", "b.md", "c.md", "../elsewhere.txt"])
+        commits.append(repo.commit({name: long_page(name[0]) + f"{generator.random()}\n"}))
+
+    for _ in range(8):
+        tip = repo.git("rev-parse", "HEAD")
+        action = generator.choice(["commit", "merge", "jump"])
+        if action != "commit":
+            repo.git("checkout", "-q", generator.choice(commits))
+        edit()
+        if action == "merge":
+            repo.git("merge", "-X", "theirs", "-m", "Merge", tip)
+        runtime.reload()
+        assert facts(runtime.snapshot.view()) == facts(repo.view())

@@ -25,6 +25,7 @@ def test_a_citation_names_the_blob_and_the_last_commit_that_changed_it(repo, mon
         "author": "Test Author",
         "updated_at": "2026-03-04T05:06:07+02:00",
         "uncommitted": False,
+        "merged": True,
         "url": f"https://github.com/acme/ops/blob/{commit}/runbooks/%C3%A9%20b.md?plain=1#L6-L8",
     }
 
@@ -77,6 +78,7 @@ def test_worktrees_hooks_and_odd_git_settings(repo, tmp_path, monkeypatch):
         repo.git("config", setting, "true")
     repo.git("config", "color.ui", "always")
     repo.git("worktree", "add", "-q", tmp_path / "tree")
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
     monkeypatch.setenv("GIT_DIR", str(tmp_path / "elsewhere"))
     assert provenance(Folder(tmp_path / "tree"))["commit"] == commit
 
@@ -103,7 +105,7 @@ def test_outside_git_nothing_is_guessed(folder, monkeypatch, case):
         folder.init().commit({"../.gitignore": "runbooks/" if case == "ignored folder" else ""})
     if case == "no git program":
         monkeypatch.setenv("PATH", str(folder.root))
-    unknown = dict.fromkeys(["commit", "author", "updated_at", "uncommitted", "url"])
+    unknown = dict.fromkeys(["commit", "author", "updated_at", "uncommitted", "merged", "url"])
     assert provenance(folder.write({"a.md": page("A")})) == {"source": "local", "path": "a.md", **unknown}
     assert folder.ask("runbook_history", service="a")["error"] == "history_unavailable"
     assert folder.read("a", revision="abcdef012345")["error"] == "history_unavailable"

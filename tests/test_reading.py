@@ -80,10 +80,21 @@ def test_links_become_ids(repo, markdown, expected):
     assert [(link["service"], link["runbook"], link["section"]) for link in links] == ([expected] if expected else [])
 
 
-def test_a_script_or_image_gets_only_its_permalink(repo):
+def test_a_script_or_image_gets_its_permalink_and_a_missing_file_none(repo):
     repo.git("remote", "add", "origin", "https://github.com/acme/ops")
-    commit = repo.commit({"a.md": page("A", "[s](../bin/fix.sh) ![i](i.png) [out](../../x.sh)")})
+    body = "[s](../bin/fix.sh) ![i](i.png) [out](../../x.sh) [gone](../docs/gone.md) [gone](gone.html)"
+    commit = repo.commit({"a.md": page("A", body), "../bin/fix.sh": "", "i.png": ""})
     base = f"https://github.com/acme/ops/blob/{commit}"
     links = ask(repo.view(), "read_runbook", service="a")["links"]
-    assert [link["url"] for link in links] == [f"{base}/bin/fix.sh", f"{base}/runbooks/i.png", None]
+    assert [link["url"] for link in links] == [f"{base}/bin/fix.sh", f"{base}/runbooks/i.png", None, None, None]
     assert {link["service"] for link in links} == {None}
+
+
+def test_a_sections_reading_lists_its_own_sections_and_names_its_parents(folder):
+    folder.write({"a.md": "# Top\n## Other\n## DiskFull\n### Check\n### Fix\n#### Undo\n## Last\n"})
+    reading = folder.read("a", section="fix")
+    assert reading["parents"] == ["Top", "DiskFull"]
+    assert reading["sections"] == [
+        {"anchor": "fix", "title": "Fix", "level": 3},
+        {"anchor": "undo", "title": "Undo", "level": 4},
+    ]

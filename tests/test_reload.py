@@ -92,7 +92,7 @@ def test_only_what_changed_is_parsed_again(folder):
     runtime = folder.write({"a.md": page("A"), "b.md": page("B")}).runtime()
     before = [entry.document for entry in runtime.snapshot.catalog.entries]
     folder.write({"b.md": page("C")})
-    runtime.reloader.reload()
+    runtime.reload()
     assert [entry.document in before for entry in runtime.snapshot.catalog.entries] == [True, False]
 
 
@@ -117,7 +117,7 @@ def test_readers_never_mix_revisions_and_old_ones_are_freed(folder):
         reader.start()
     for number in range(1000):
         folder.write({"a.md": page(f"Version {number}")})
-        runtime.reloader.reload()
+        runtime.reload()
     stop.set()
     for reader in readers:
         reader.join()

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
-from support import COMMAND, Folder, free_port, page, until
+from support import COMMAND, Folder, ask, free_port, page, until
 
 
 @pytest.fixture
@@ -82,7 +82,10 @@ def test_a_hanging_remote_holds_nothing_up_and_is_not_called_unknown(folder, liv
 
 
 def test_a_kill_in_the_middle_of_a_fetch_leaves_a_usable_cache(folder, upstream, tmp_path):
-    subscribe(folder, upstream.url)
+    daemon = upstream.start()
+    assert subscribe(folder, upstream.url).cli("sync").exit_code == 0
+    daemon.terminate()
+    daemon.wait()
     with socket.create_server(("127.0.0.1", upstream.port)) as silent:
         silent.settimeout(30)
         fetching = subprocess.Popen([*COMMAND, "sync", "--config", folder.config])
@@ -92,11 +95,12 @@ def test_a_kill_in_the_middle_of_a_fetch_leaves_a_usable_cache(folder, upstream,
         fetching.wait()
     # What a kill a moment later would have left as well.
     [cache] = (tmp_path / "cache").glob("*/git/*/repository")
-    for leftover in ("refs/heads/served.lock", "config.lock", "objects/pack/tmp_pack_x"):
+    for leftover in ("refs/tags/served.lock", "config.lock", "objects/pack/tmp_pack_x"):
         (cache / leftover).write_text("half")
+    upstream.commit({"dns.md": page("Later")})
     upstream.start()
     assert folder.cli("sync").stdout == "platform  in sync\n"
-    assert folder.read("dns")["title"] == "DNS"
+    assert folder.read("dns")["title"] == "Later"
 
 
 def test_a_wiki_by_file_url_from_the_command_line(folder, tmp_path):
@@ -129,3 +133,58 @@ def test_a_refused_sign_in_neither_prompts_nor_leaks(folder, tmp_path, monkeypat
     assert "source_unavailable" in result.output and "fatal" in result.output and "hunter2" not in result.output
     assert not (tmp_path / "prompted").exists()
     assert not any(b"hunter2" in path.read_bytes() for path in (tmp_path / "cache").rglob("*") if path.is_file())
+
+
+def by_file_url(folder, upstream, **options):
+    return subscribe(folder, upstream.root.as_uri(), **options)
+
+
+def test_an_annotated_tag_is_served(folder, upstream):
+    upstream.git("tag", "-a", "-m", "Release", "v1")
+    upstream.commit({"dns.md": page("Later")})
+    reading = json.loads(by_file_url(folder, upstream, ref="v1").cli("show", "dns", "--json").stdout)
+    assert (reading["title"], reading["provenance"]["merged"]) == ("DNS", True)
+
+
+@pytest.mark.parametrize("theirs, our_default", [("sha256", "sha1"), ("sha1", "sha256")])
+def test_the_mirror_takes_the_remotes_kind_of_object_id(folder, tmp_path, monkeypatch, theirs, our_default):
+    remote = Folder(tmp_path / "remote")
+    remote.git("init", "-q", f"--object-format={theirs}")
+    commit = remote.commit({"dns.md": page("DNS")})
+    monkeypatch.setenv("GIT_DEFAULT_HASH", our_default)
+    assert json.loads(by_file_url(folder, remote).cli("show", "dns", "--json").stdout)["provenance"]["commit"] == commit
+
+
+@pytest.mark.parametrize("damaged", ["objects/??/*", "refs/*/served", "HEAD", "config"])
+@pytest.mark.parametrize("content", [b"", b"garbage"])
+def test_a_damaged_mirror_is_fetched_afresh(folder, upstream, tmp_path, damaged, content):
+    assert by_file_url(folder, upstream).cli("sync").exit_code == 0
+    files = list((tmp_path / "cache").glob(f"*/git/*/repository/{damaged}"))
+    assert files
+    for file in files:
+        file.unlink()
+        file.write_bytes(content)
+    assert "# DNS" in folder.cli("show", "dns").stdout
+
+
+def test_a_failed_fetch_leaves_no_litter(folder, tmp_path):
+    assert subscribe(folder, (tmp_path / "missing").as_uri()).cli("sync").exit_code == 1
+    assert [path.name for path in (tmp_path / "cache").glob("*/git/*/*") if path.name != "lock"] == []
+
+
+def test_a_refresh_that_finds_nothing_new_keeps_the_catalog_and_moves_the_time_on(folder, upstream):
+    runtime = by_file_url(folder, upstream).runtime()
+    [mirror] = runtime.remotes.values()
+    mirror.fetch(30)
+    runtime.reload()
+    before = runtime.snapshot
+    first_time = before.catalog.sources[1].synced_at
+
+    def refreshed():
+        mirror.fetch(30)
+        runtime.reload()
+        return ask(runtime.snapshot.view(), "read_runbook", service="dns")["freshness"]["synced_at"] != first_time
+
+    until(refreshed)
+    assert runtime.snapshot.view() is before.view()
+    assert runtime.snapshot.number != before.number

@@ -5,8 +5,10 @@ from typing import Literal
 
 Severity = Literal["error", "warning"]
 
+UNSUPPORTED = "unsupported-format"
 # A file with one of these is not served.
 INVALIDATING = (
+    UNSUPPORTED,
     "unreadable",
     "too-large",
     "not-utf8",
@@ -32,6 +34,8 @@ _ERRORS = (
     "removed-in-use",
 )
 _WARNINGS = (
+    UNSUPPORTED,
+    "submodule-skipped",
     "review-overdue",
     "near-miss-key",
     "yaml-comment",
@@ -41,6 +45,7 @@ _WARNINGS = (
     "placeholder",
     "alert-without-runbook",
     "alert-conflict",
+    "no-alert-rules",
     "unknown-alert",
     "rule-file-skipped",
     "removed",

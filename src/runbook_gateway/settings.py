@@ -70,9 +70,9 @@ class _Group(BaseModel):
 
 class SourceSettings(_Group):
     name: str = Field("local", min_length=1, description="Shown in each reading's provenance.")
-    path: str = Field("", description="The folder; with `git`, the folder inside that repository.")
+    path: str = Field("", description="The folder or the one file; with `git`, inside that repository.")
     git: str | None = Field(None, repr=False, description="A Git URL to fetch in the background.")
-    ref: str = Field("HEAD", pattern=r"^\w[^\s:*^~?\[\\]*$", description="The branch or tag to serve.")
+    ref: str = Field("HEAD", pattern=r"^\w[^\s:*^~?\[\\]*$", description="The reviewed branch or tag.")
     refresh_seconds: float = Field(60, gt=0, le=604_800)
     timeout_seconds: float = Field(120, gt=0, le=86_400, description="How long one fetch may take.")
     exclude: PathGlobs = Field((), description="Globs of files that are not runbooks.")
@@ -88,8 +88,8 @@ class SourceSettings(_Group):
             raise ValueError("give `path` for a folder, or `git` for a remote repository")
         if self.git and ".." in self.path.split("/"):
             raise ValueError("with `git`, `path` must be a folder inside the repository")
-        if not self.git and (unused := self.model_fields_set & {"ref", "timeout_seconds"}):
-            raise ValueError(f"`{min(unused)}` needs `git`; a folder is served as it is on disk")
+        if not self.git and "timeout_seconds" in self.model_fields_set:
+            raise ValueError("`timeout_seconds` needs `git`; a folder is served as it is on disk")
         return self
 
     def may_supply(self, service: str) -> bool:

@@ -1,20 +1,20 @@
 """The closed set of runbooks. Every request selects from here, or is refused."""
 
+import fnmatch
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.alert_rules import AlertRule, AlertRuleFile
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import IdKey, RunbookId, fold, nfc, written_id
-from runbook_gateway.problems import Problem
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.text import name_matches, nearest
 
 # Globs of the services that a caller may read. None is everything.
 Visibility = frozenset[str] | None
+_NAMES_SUGGESTED = 100
 _NO_GUESSING = "Search by symptom; if nothing fits, say that there is no runbook."
 
 
@@ -25,25 +25,41 @@ class Catalog:
         alert_rule_files: tuple[AlertRuleFile, ...],
         entries: Sequence[Entry],
         rejected: Sequence[Entry],
-        visibility: Visibility = None,
-        whole: "Catalog | None" = None,
+        at_reviewed_branches: Callable[[], "Catalog | None"] = lambda: None,
     ) -> None:
-        self.sources, self.alert_rule_files, self.visibility = sources, alert_rule_files, visibility
-        self._whole = whole
+        """`entries` are in the order of lists."""
+        self.sources = sources
+        self.alert_rule_files = alert_rule_files
         self.entries = entries
-        # Files for a service that their source may not supply. They affect no other file.
+        # Files that may not have the ID which they claim. They affect no other file.
         self.rejected = rejected
+        # The catalog as the reviewed branches have it, or None if that is this one. Loaded at the first call.
+        self.at_reviewed_branches = at_reviewed_branches
+        self.visibility: Visibility = None
+        self._whole: Catalog | None = None
         self.services: dict[str, dict[str | None, Entry]] = {}
+        self._by_service: dict[str, list[Entry]] = defaultdict(list)
         for entry in entries:
             service, name = entry.id.key
             self.services.setdefault(service, {}).setdefault(name, entry)
+            self._by_service[service].append(entry)
 
     def restricted(self, visibility: frozenset[str]) -> "Catalog":
         """The catalog as it would be if the other services did not exist."""
-        names = {entry.id.service for entry in (*self.entries, *self.rejected)}
-        visible = {name for name in names if name_matches(name, visibility)}
-        entries, rejected = ([e for e in group if e.id.service in visible] for group in (self.entries, self.rejected))
-        return Catalog(self.sources, self.alert_rule_files, entries, rejected, visibility, self)
+        visible = set()
+        for pattern in visibility:
+            visible.update(fnmatch.filter(self.services, pattern))
+        entries = [entry for service in sorted(visible) for entry in self._by_service[service]]
+        rejected = [entry for entry in self.rejected if name_matches(entry.id.service, visibility)]
+
+        def at_reviewed_branches() -> Catalog | None:
+            reviewed = self.at_reviewed_branches()
+            return reviewed.restricted(visibility) if reviewed else None
+
+        catalog = Catalog(self.sources, self.alert_rule_files, entries, rejected, at_reviewed_branches)
+        catalog.visibility = visibility
+        catalog._whole = self
+        return catalog
 
     @property
     def whole(self) -> "Catalog":
@@ -63,7 +79,12 @@ class Catalog:
 
     @cached_property
     def invalid(self) -> list[Entry]:
-        return [entry for entry in (*self.entries, *self.rejected) if entry.fault]
+        return [entry for entry in (*self.entries, *self.rejected) if entry.fault and not entry.is_unsupported]
+
+    @cached_property
+    def unsupported(self) -> list[Entry]:
+        """Pages in formats that are not read. They may well be runbooks."""
+        return [entry for entry in self.entries if entry.is_unsupported]
 
     @cached_property
     def served_services(self) -> list[str]:
@@ -86,59 +107,79 @@ class Catalog:
     def alias_claims(self) -> dict[IdKey, list[Entry]]:
         claims: dict[IdKey, list[Entry]] = defaultdict(list)
         for entry in self.entries:
-            for key in {alias.key for alias in aliases_of(entry) if self.may_claim(entry, alias)}:
-                claims[key].append(entry)
+            if entry.document.meta.aliases:
+                keys = {alias.key for alias in aliases_of(entry) if self.may_claim(entry, alias)}
+                for key in keys:
+                    claims[key].append(entry)
         return dict(claims)
 
     def may_claim(self, entry: Entry, alias: RunbookId) -> bool:
         """An alias is no way into another source's service."""
-        members = self.services.get(alias.service)
-        return not members or next(iter(members.values())).source is entry.source
+        owner = self._source_of(alias.service)
+        if owner:
+            return owner is entry.source
+        earlier = self.sources[: self.sources.index(entry.source)]
+        return not any(source.outage and source.reserves(alias.service) for source in earlier)
+
+    def _source_of(self, service: str) -> SourceState | None:
+        for member in self.services.get(service, {}).values():
+            return member.source
+        return None
 
     def get(self, runbook_id: RunbookId) -> Entry | None:
         """The entry with exactly this ID or alias, served or not."""
-        key = runbook_id.key
-        if entry := self.services.get(key[0], {}).get(key[1]):
+        service, name = key = runbook_id.key
+        entry = self.services.get(service, {}).get(name)
+        if entry and not entry.is_unsupported:
             return entry
         claims = self.alias_claims.get(key, ())
-        return claims[0] if len(claims) == 1 else None
+        return claims[0] if len(claims) == 1 else entry
 
     def named(self, runbook_id: RunbookId) -> Entry | None:
         """As `get`, but a service with only one runbook needs no name."""
         entry = self.get(runbook_id)
-        if entry or runbook_id.runbook is not None:
+        if runbook_id.runbook is not None or (entry and not entry.is_unsupported):
             return entry
         members = list(self.services.get(runbook_id.service, {}).values())
-        in_use = [member for member in members if not member.is_retired] or members
-        return in_use[0] if len(in_use) == 1 else None
+        readable = [member for member in members if not member.is_unsupported]
+        in_use = [member for member in readable if not member.is_retired]
+        choices = in_use or readable or members
+        return choices[0] if len(choices) == 1 else entry
 
     def find(self, service: str, runbook: str | None = None) -> Entry:
         """The entry, served or not. Raises Refusal."""
         wanted = RunbookId(nfc(service), runbook)
-        if entry := self.named(wanted):
+        entry = self.named(wanted)
+        if entry:
             return entry
-        members = self.services.get(wanted.service, {})
-        names = [entry.id.runbook for entry in members.values() if entry.id.runbook and entry.is_served]
-        if members and runbook is None:
-            names = names or [entry.id.runbook for entry in members.values() if entry.id.runbook]
+        source = self._source_of(wanted.service)
+        if source and runbook is None:
             message = "This service has several runbooks and no main one. Name one of them."
-            raise Refusal("runbook_required", message, names[:100])
-        if not members and self.can_see(wanted.service):
-            self.refuse_if_unreachable(source for source in self.outages if wanted.service in source.reserved)
-        if entry := next((entry for entry in self.rejected if entry.id.key == wanted.key), None):
-            return entry
-        if not members:
+            raise Refusal("runbook_required", message, self._runbook_names(wanted.service)[:_NAMES_SUGGESTED])
+        if source is None and self.can_see(wanted.service):
+            self.refuse_if_unreachable(source for source in self.outages if source.reserves(wanted.service))
+        for entry in self.rejected:
+            if entry.id.key == wanted.key:
+                return entry
+        if source is None:
             raise self.unknown_service(wanted.service)
-        self.refuse_if_unreachable([next(iter(members.values())).source])
+        self.refuse_if_unreachable([source])
         message = f"This service has no runbook of that name. List its runbooks. {_NO_GUESSING}"
-        raise Refusal("unknown_runbook", message, nearest(runbook or "", names))
+        raise Refusal("unknown_runbook", message, nearest(runbook or "", self._runbook_names(wanted.service)))
+
+    def _runbook_names(self, service: str) -> list[str]:
+        """Of those that are served or, if none is, of all."""
+        members = list(self.services[service].values())
+        served = [entry for entry in members if entry.is_served]
+        return [entry.id.runbook for entry in served or members if entry.id.runbook]
 
     def unknown_service(self, service: str) -> Refusal:
         # No hidden entry shapes the answer, so a hidden service reads like a missing one.
         self.refuse_if_unreachable(source for source in self.outages if source.settings.may_supply(service))
         # An ID or a runbook's own name, given as the service, must not read as "there is no runbook".
         name = fold(service.rpartition("/")[2])
-        namesakes = [str(entry.id) for entry in self.served if entry.id.runbook and fold(entry.file_name) == name]
+        candidates = (*self.served, *self.unsupported)
+        namesakes = [str(entry.id) for entry in candidates if entry.id.runbook and fold(entry.file_name) == name]
         if namesakes:
             message = "That is not a service. A runbook has that name: give its ID as `service` and `runbook`."
             return Refusal("unknown_service", message, namesakes[:5])
@@ -150,9 +191,10 @@ class Catalog:
         return (source for source in self.sources if source.checkout and source.checkout.repository == repository)
 
     def refuse_if_unreachable(self, sources: Iterable[SourceState]) -> None:
-        if source := next((source for source in sources if source.outage), None):
-            message = f"{self.describe_outage(source)} The runbook may exist there. Try again, or look in Git."
-            raise Refusal("source_unavailable", message)
+        for source in sources:
+            if source.outage:
+                message = f"{self.describe_outage(source)} The runbook may exist there. Try again, or look in Git."
+                raise Refusal("source_unavailable", message)
 
     def describe_outage(self, source: SourceState) -> str:
         # A source's name or address can give a hidden service away.
@@ -162,75 +204,39 @@ class Catalog:
 
     def require_served(self, entry: Entry) -> Entry:
         if entry.fault:
+            verdict = "is not served" if entry.is_unsupported else "is invalid, so it is not served"
+            message = f"{entry.id} exists but {verdict}. {entry.fault.at(entry.path)}"
             url = entry.permalink()
-            message = f"{entry.id} exists but is invalid, so it is not served. {entry.fault.at(entry.path)}"
-            raise Refusal("runbook_invalid", message + (f" See {url}" if url else ""), url=url)
+            if url:
+                message += f" See {url}"
+            raise Refusal("runbook_invalid", message, url=url)
         if entry.is_retired:
+            message = f"{entry.id} is retired and must not be followed."
             replacement = self.replacement(entry)
-            advice = f"Use {replacement.id} instead." if replacement else "No replacement is available."
-            suggestions = [str(replacement.id)] if replacement else []
-            raise Refusal("runbook_retired", f"{entry.id} is retired and must not be followed. {advice}", suggestions)
+            if replacement is None:
+                raise Refusal("runbook_retired", f"{message} No replacement is available.")
+            raise Refusal("runbook_retired", f"{message} Use {replacement.id} instead.", [str(replacement.id)])
         return entry
 
     def successor(self, entry: Entry) -> Entry | None:
         """What `replaced_by` names: in the entry's own source first, as that may have a prefix."""
         written = entry.document.meta.replaced_by
-        candidates = (written_id(written, prefix) for prefix in (entry.source.settings.prefix, "") if written)
-        return next(filter(None, map(self.named, candidates)), None)
+        if not written:
+            return None
+        return self.named(written_id(written, entry.source.settings.prefix)) or self.named(written_id(written))
 
     def replacement(self, entry: Entry) -> Entry | None:
         """The first successor that is not itself retired."""
         seen = {entry}
-        while (successor := self.successor(entry)) and successor not in seen:
+        successor = self.successor(entry)
+        while successor and successor not in seen:
             if not successor.is_retired:
                 return successor
-            seen.add(entry := successor)
+            seen.add(successor)
+            successor = self.successor(successor)
         return None
 
 
 def aliases_of(entry: Entry) -> list[RunbookId]:
     prefix = entry.source.settings.prefix
     return [written_id(alias, prefix) for alias in entry.document.meta.aliases if not alias.startswith("/")]
-
-
-def compile_catalog(sources: tuple[SourceState, ...], alert_rule_files: tuple[AlertRuleFile, ...]) -> Catalog:
-    owners: dict[str, SourceState] = {}
-    entries: list[Entry] = []
-    rejected: list[Entry] = []
-    for source in sources:
-        claims: dict[IdKey, list[Entry]] = defaultdict(list)
-        allowed = {name: source.settings.may_supply(name) for name in {file.id.service for file in source.files}}
-        for file in source.files:
-            entry = Entry(*file, source, file.document.fault)
-            if problem := _unclaimable(entry, allowed[file.id.service], owners):
-                rejected.append(replace(entry, fault=problem))
-            else:
-                claims[file.id.key].append(entry)
-        for rivals in claims.values():
-            entries += rivals if len(rivals) == 1 else (_duplicate(entry, rivals) for entry in rivals)
-        owners = dict.fromkeys({service for service, _ in claims} | source.reserved, source) | owners
-    entries.sort(key=lambda entry: entry.place)
-    return Catalog(sources, alert_rule_files, entries, rejected)
-
-
-def _unclaimable(entry: Entry, allowed: bool, owners: dict[str, SourceState]) -> Problem | None:
-    service, kind = entry.id.service, "service-not-allowed"
-    if not entry.id.is_usable:
-        kind = "bad-id"
-        message = (
-            f"{str(entry.id)[:80]!r} cannot be an ID. Use a UTF-8 file name of ordinary length, "
-            "and a `service` with no slash, leading dot or control character."
-        )
-    elif not allowed:
-        message = f"This source's `services` setting does not allow {service!r}. Add it there, or move the file."
-    elif service in owners:
-        message = f"The service {service!r} belongs to an earlier source. Rename it, or give this source a `prefix`."
-    else:
-        return None
-    return Problem(kind, entry.document.header.lines.get("service"), message)
-
-
-def _duplicate(entry: Entry, rivals: list[Entry]) -> Entry:
-    other = rivals[1] if entry is rivals[0] else rivals[0]
-    message = f"The ID {entry.id} is also claimed by {other.path}. Rename one file, or change its `service`."
-    return replace(entry, fault=Problem("duplicate-id", entry.document.header.lines.get("service"), message))

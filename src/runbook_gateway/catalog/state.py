@@ -1,25 +1,24 @@
 """What one source held at one moment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from runbook_gateway.catalog.checkout import Checkout
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.outline import Section
-from runbook_gateway.ids import RunbookId, without_extension
-from runbook_gateway.problems import Problem
+from runbook_gateway.ids import RunbookId, page_name
+from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import SourceSettings
-from runbook_gateway.sources.forge import Forge
-from runbook_gateway.sources.git import Repository
 from runbook_gateway.sources.log import FolderLog
-from runbook_gateway.sources.trees import Tree
+from runbook_gateway.sources.trees import Tree, lies_in
 
 Sync = Literal["working_tree", "in_sync", "sync_failed"]
 
 
 class SourceFile(NamedTuple):
     id: RunbookId
-    # From the repository's root, or from the folder outside Git. NFC.
+    # From the repository's root, or from the folder outside Git. NFC, and fit to be shown.
     path: str
     # The same file as Git knows it: after symbolic links, and spelled as on disk.
     git_path: str
@@ -28,13 +27,8 @@ class SourceFile(NamedTuple):
     uncommitted: bool | None
 
 
-@dataclass(frozen=True)
-class Checkout:
-    repository: Repository
-    head: str | None
-    log: FolderLog | None
-    # One for each remote. Permalinks use the first.
-    forges: tuple[Forge, ...]
+def _never() -> None:
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +37,24 @@ class SourceState:
     tree: Tree | None = None
     # Where the source lies in the tree.
     folder: str = ""
+    # Its path in the tree, if the source is one file. `folder` is then the folder that holds it.
+    only_file: str | None = None
     files: tuple[SourceFile, ...] = ()
     checkout: Checkout | None = None
+    # Submodules, and other repositories that lie inside the folder. The deepest come first.
+    nested: tuple[Checkout, ...] = ()
+    # Those of its submodules whose files are not here.
+    absent_submodules: tuple[str, ...] = ()
     sync: Sync = "working_tree"
-    synced_at: str | None = None
+    # Asked each time, so that a fetch which finds nothing new needs no new state.
+    last_fetch: Callable[[], str | None] = _never
+    # The source as its reviewed branch has it, where that may differ. Loaded at the first call.
+    at_reviewed_branch: Callable[[], "SourceState"] | None = None
     # Why some or all of it could not be read.
     outage: str | None = None
-    # Services that it held before an outage, which no later source may take.
+    # Why it is served from an earlier reading, or without Git's word on it.
+    failure: str | None = None
+    # Services that it may hold although it could not be read, which no later source may take.
     reserved: frozenset[str] = field(default_factory=frozenset)
 
     @property
@@ -58,32 +63,83 @@ class SourceState:
 
     @property
     def is_healthy(self) -> bool:
-        return self.outage is None and self.sync != "sync_failed"
+        if self.outage or self.failure or self.sync == "sync_failed":
+            return False
+        return not any(log.error for log in self.logs)
 
     @property
-    def log(self) -> FolderLog | None:
-        return self.checkout.log if self.checkout else None
+    def was_never_read(self) -> bool:
+        """If so, nobody knows which services it holds."""
+        return self.tree is None and not self.reserved
 
-    def permalink(self, commit: str | None, path: str, lines: tuple[int, int] | None = None) -> str | None:
-        forges = self.checkout.forges if self.checkout else ()
-        return forges[0].permalink(commit, path, lines) if forges and commit else None
+    @property
+    def synced_at(self) -> str | None:
+        return self.last_fetch()
+
+    @property
+    def checkouts(self) -> tuple[Checkout, ...]:
+        return (*self.nested, self.checkout) if self.checkout else self.nested
+
+    @property
+    def logs(self) -> list[FolderLog]:
+        return [log for checkout in self.checkouts for log in checkout.logs]
+
+    def checkout_of(self, path: str) -> Checkout | None:
+        for checkout in self.nested:
+            if lies_in(checkout.place, path):
+                return checkout
+        return self.checkout
+
+    def reserves(self, service: str) -> bool:
+        """Whether this service must wait for the source, even if a later one has it."""
+        if self.was_never_read:
+            return self.settings.may_supply(service)
+        return service in self.reserved
+
+    def permalink(self, path: str) -> str | None:
+        """To a file of the tree, as of the served commit."""
+        checkout = self.checkout_of(path)
+        if checkout is None:
+            return None
+        return checkout.permalink(checkout.head, checkout.inner_path(path))
 
 
 @dataclass(eq=False, slots=True)
 class Entry:
     """A file in the catalog. It is served only if it has no `fault` and is not retired."""
 
-    id: RunbookId
-    path: str
-    git_path: str
-    document: Document
-    uncommitted: bool | None
+    file: SourceFile
     source: SourceState
+    # The file's own fault, or one that comes of its place among the others.
     fault: Problem | None
 
     @property
+    def id(self) -> RunbookId:
+        return self.file.id
+
+    @property
+    def path(self) -> str:
+        return self.file.path
+
+    @property
+    def git_path(self) -> str:
+        return self.file.git_path
+
+    @property
+    def document(self) -> Document:
+        return self.file.document
+
+    @property
+    def uncommitted(self) -> bool | None:
+        return self.file.uncommitted
+
+    @property
+    def checkout(self) -> Checkout | None:
+        return self.source.checkout_of(self.git_path)
+
+    @property
     def is_served(self) -> bool:
-        return self.fault is None and self.document.header.meta.status != "retired"
+        return self.fault is None and self.file.document.header.meta.status != "retired"
 
     @property
     def is_retired(self) -> bool:
@@ -91,9 +147,15 @@ class Entry:
         return self.fault is None and not self.is_served
 
     @property
+    def is_unsupported(self) -> bool:
+        """Nothing is wrong with it, but its format is not read, or gives way to a .md file beside it."""
+        return self.fault is not None and self.fault.kind == UNSUPPORTED
+
+    @property
     def place(self) -> tuple[str, ...]:
         """Its place in the order of lists."""
-        return self.id.service, (self.id.runbook or "").casefold(), self.source.settings.name, self.path
+        service, runbook = self.file.id
+        return service, (runbook or "").casefold(), self.source.settings.name, self.file.path
 
     @property
     def title(self) -> str:
@@ -101,7 +163,7 @@ class Entry:
 
     @property
     def file_name(self) -> str:
-        return without_extension(self.path).rpartition("/")[2]
+        return page_name(self.path).rpartition("/")[2]
 
     @property
     def content_digest(self) -> str:
@@ -114,5 +176,6 @@ class Entry:
 
     def permalink(self) -> str | None:
         """The file as of the served commit, unless it has been edited since."""
-        checkout = self.source.checkout
-        return self.source.permalink(checkout.head, self.git_path) if checkout and self.uncommitted is False else None
+        if self.uncommitted is not False:
+            return None
+        return self.source.permalink(self.git_path)

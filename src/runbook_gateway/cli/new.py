@@ -63,7 +63,7 @@ def new_command(settings: Settings, name: str, owner: str) -> None:
         and path.resolve().is_relative_to(Path(source.path).resolve())
     ):
         raise Refusal("invalid_arguments", "An ID is SERVICE or SERVICE/NAME, such as checkout or db/restore.")
-    taken = Loader(settings, with_history=False).load().get(id_for(relative, None, source.prefix))
+    taken = Loader(settings, with_history=False, for_review=True).load().get(id_for(relative, None, source.prefix))
     if taken or os.path.lexists(path):
         raise Refusal("invalid_arguments", f"{wanted} already exists, in {taken.path if taken else path}. Edit that.")
     heading = str(wanted).replace("/", ": ").replace("-", " ")

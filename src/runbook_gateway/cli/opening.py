@@ -13,7 +13,7 @@ _FETCH_SECONDS = 3
 def open_view(settings: Settings, about: str | None = None, with_history: bool = True) -> CallerView:
     """Fetches remote sources first, unless `about` is an ID in a local folder."""
     runtime = Runtime(settings, with_history)
-    members = runtime.snapshot.catalog.services.get(re.split("[/@#]", about or "")[0], {})
-    if all(entry.source.settings.git for entry in members.values()):
+    members = runtime.snapshot.catalog.services.get(re.split("[/@#?]", about or "")[0], {})
+    if all(entry.source.is_remote for entry in members.values()):
         runtime.fetch(_FETCH_SECONDS)
     return runtime.snapshot.view()

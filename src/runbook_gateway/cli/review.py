@@ -14,7 +14,7 @@ from runbook_gateway.settings import Settings
 def _loader(settings: Settings) -> Loader:
     if all(source.git for source in settings.sources):
         raise SetupError("Every source is remote. Run this in the runbooks' own repository, with --runbooks DIR.")
-    return Loader(settings, with_history=False)
+    return Loader(settings, with_history=False, for_review=True)
 
 
 @click.command("check")

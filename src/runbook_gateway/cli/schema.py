@@ -3,7 +3,7 @@
 import click
 
 from runbook_gateway.cli.output import say_json
-from runbook_gateway.documents.front_matter import FrontMatter
+from runbook_gateway.documents.header import FrontMatter
 from runbook_gateway.settings import Settings
 
 

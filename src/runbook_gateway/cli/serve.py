@@ -5,8 +5,8 @@ import click
 from runbook_gateway.cli.options import with_settings
 from runbook_gateway.cli.output import queued_logging
 from runbook_gateway.errors import SetupError
+from runbook_gateway.runtime.reporting import report
 from runbook_gateway.runtime.runtime import Runtime
-from runbook_gateway.runtime.watcher import report
 from runbook_gateway.settings import Settings
 from runbook_gateway.text import counted
 

@@ -14,7 +14,7 @@ def sync_command(settings: Settings) -> None:
     """Fetch the remote sources now, however long they take."""
     runtime = Runtime(settings, with_history=False)
     runtime.fetch()
-    errors = {reader.settings.name: reader.mirror.error for reader in runtime.loader.readers if reader.mirror}
+    errors = {source.settings.name: mirror.error for source, mirror in runtime.remotes.items()}
     table([(name, error or "in sync") for name, error in errors.items()] or [("No remote source is configured.",)])
     if any(errors.values()):
         raise click.exceptions.Exit(1)

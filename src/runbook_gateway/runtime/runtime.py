@@ -1,41 +1,35 @@
-"""The current snapshot, each caller's view of it, and the background work that keeps it ready."""
+"""The one owner of the life cycle: it holds the current snapshot, and runs all background work."""
 
-import itertools
+import logging
 import math
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from runbook_gateway.catalog.catalog import Catalog, Visibility
+from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.loading.loader import Loader
-from runbook_gateway.runtime.watcher import Reloader
+from runbook_gateway.loading.source import Source
+from runbook_gateway.runtime.reporting import report
+from runbook_gateway.runtime.snapshot import Snapshot as Snapshot
+from runbook_gateway.runtime.tasks import BackgroundTask, Stopped
+from runbook_gateway.runtime.watcher import Watcher
 from runbook_gateway.search.searcher import Searcher
 from runbook_gateway.settings import Settings
 from runbook_gateway.sources.git import GitError
-from runbook_gateway.tools.view import CallerView
+from runbook_gateway.sources.mirror import Mirror
 
-_RETRY_SECONDS = 60
-_MAX_VIEWS = 256
+logger = logging.getLogger(__name__)
+POLL_SECONDS = 1.0
+# On a very large or slow folder, polling takes no more than this share of the time.
+_POLLING_SHARE = 0.03
 # Let the first request through before competing with it.
+_WATCH_DELAY_SECONDS = 0.1
 _WARM_UP_DELAY_SECONDS = 0.2
-_numbers = itertools.count()
-
-
-class Snapshot:
-    def __init__(self, catalog: Catalog, settings: Settings, searcher: Searcher) -> None:
-        self.number = next(_numbers)
-        self.catalog = catalog
-        self._policy, self._searcher = settings.policy, searcher
-        self._views: dict[Visibility, CallerView] = {}
-
-    def view(self, visibility: Visibility = None) -> CallerView:
-        view = self._views.get(visibility)
-        if view is None:
-            if len(self._views) >= _MAX_VIEWS:
-                self._views.clear()
-            catalog = self.catalog if visibility is None else self.catalog.restricted(visibility)
-            view = self._views[visibility] = CallerView(catalog, self._policy, self._searcher)
-        return view
+_FIRST_FETCH_SECONDS = 5
+_MODEL_RETRY_SECONDS = 60
+_STOP_SECONDS = 2
 
 
 class Runtime:
@@ -44,90 +38,161 @@ class Runtime:
         self.settings = settings
         self.loader = Loader(settings, with_history)
         self.searcher = Searcher(settings.search)
-        self.snapshot = Snapshot(self.loader.first_load(), settings, self.searcher)
+        self.snapshot = Snapshot(self.loader.first_load(), settings.policy, self.searcher)
         # Called, from a background thread, with the old and the new snapshot.
         self.listeners: list[Callable[[Snapshot, Snapshot], None]] = []
-        self.reloader = Reloader(self.loader, self.snapshot.catalog, self._publish)
-        self._wakers: list[threading.Event] = []
-        self._embedding: threading.Thread | None = None
+        self.remotes = {source: source.mirror for source in self.loader.sources if source.mirror}
+
         self._stopping = threading.Event()
+        self._reloading = threading.Lock()
+        self._watcher = Watcher(lambda: self.loader.watched_paths, self._stopping)
+        self._poll_seconds = POLL_SECONDS
+        self._sync_times = _sync_times(self.snapshot.catalog)
+        self._first_fetches = {source: threading.Event() for source in self.remotes}
+        self._first_fetch_deadline = 0.0
+        # Run again for each new snapshot.
+        self._preparations = [BackgroundTask("warm-up", self._warm_up, _WARM_UP_DELAY_SECONDS)]
+        if settings.search.semantic:
+            self._preparations.append(BackgroundTask("embedding", self._embed, _WARM_UP_DELAY_SECONDS))
+        self._tasks = [BackgroundTask("reload", self._watch), *self._preparations]
+        for source, mirror in self.remotes.items():
+            self._tasks.append(BackgroundTask("fetch", partial(self._refresh, source, mirror)))
+
+    @property
+    def reloader(self) -> "Runtime":
+        return self
+
+    @property
+    def is_healthy(self) -> bool:
+        if any(task.is_failing for task in self._tasks):
+            return False
+        return all(source.is_healthy for source in self.snapshot.catalog.sources)
+
+    @property
+    def awaits_first_fetch(self) -> bool:
+        """Whether a source that cannot be read yet may be there in a moment."""
+        is_early = time.monotonic() < self._first_fetch_deadline
+        return is_early and not all(fetch.is_set() for fetch in self._first_fetches.values())
+
+    def wait_for_first_fetch(self) -> None:
+        for fetch in self._first_fetches.values():
+            fetch.wait(self._first_fetch_deadline - time.monotonic())
 
     def start(self) -> None:
-        self.reloader.start()
-        self._repeat(self._warm)
-        if self.settings.search.semantic:
-            self._embedding = self._repeat(self._embed)
+        self._first_fetch_deadline = time.monotonic() + _FIRST_FETCH_SECONDS
+        for task in self._tasks:
+            task.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        for wake in self._wakers:
-            wake.set()
-        self.reloader.stop()
-        if self._embedding:
-            # ONNX Runtime aborts the process if it is at work when the interpreter exits.
-            self._embedding.join(2)
+        for task in self._tasks:
+            task.stop()
+        for mirror in self.remotes.values():
+            mirror.stop()
+        # The native watcher and ONNX Runtime must not be at work when the interpreter exits.
+        deadline = time.monotonic() + _STOP_SECONDS
+        for task in self._tasks:
+            task.join(deadline - time.monotonic())
 
     def fetch(self, patience: float = math.inf) -> None:
         """For commands, which have no background: fetch every remote at once, and wait."""
-        remotes = [(reader.mirror, reader.settings) for reader in self.loader.readers if reader.mirror]
-        fetches = [
-            threading.Thread(target=m.fetch, args=[min(patience, s.timeout_seconds)], daemon=True) for m, s in remotes
-        ]
-        for thread in fetches:
-            thread.start()
+        fetches = []
+        for source, mirror in self.remotes.items():
+            timeout = min(patience, source.settings.timeout_seconds)
+            fetches.append(threading.Thread(target=mirror.fetch, args=[timeout], daemon=True))
         try:
+            for thread in fetches:
+                thread.start()
             for thread in fetches:
                 thread.join()
         finally:
-            for mirror, _ in remotes:
+            for mirror in self.remotes.values():
                 mirror.stop()
-        if remotes:
+        if fetches:
             self._publish(self.loader.load())
+
+    def reload(self) -> None:
+        with self._reloading:
+            started = time.thread_time()
+            catalog = self.loader.load()
+            if catalog is not self.snapshot.catalog:
+                report(catalog, self.snapshot.catalog)
+                self._publish(catalog)
+                self._poll_seconds = POLL_SECONDS
+                return
+            self._poll_seconds = max(POLL_SECONDS, (time.thread_time() - started) / _POLLING_SHARE)
+            sync_times = _sync_times(catalog)
+            if sync_times != self._sync_times:
+                self._sync_times = sync_times
+                self.snapshot = self.snapshot.renumbered()
 
     def _publish(self, catalog: Catalog) -> None:
         # Readers keep the old snapshot until the new one can answer without waiting for Git.
         _read_logs(catalog)
-        old, self.snapshot = self.snapshot, Snapshot(catalog, self.settings, self.searcher)
-        for wake in self._wakers:
-            wake.set()
+        old = self.snapshot
+        self.snapshot = Snapshot(catalog, self.settings.policy, self.searcher)
+        for task in self._preparations:
+            task.wake()
         for listener in self.listeners:
             listener(old, self.snapshot)
 
-    def _repeat(self, work: Callable[[Snapshot], bool]) -> threading.Thread:
-        """Do `work` in the background for each new snapshot, and again later if it fails."""
-        self._wakers.append(wake := threading.Event())
+    def _watch(self) -> float:
+        self._stopping.wait(_WATCH_DELAY_SECONDS)
+        try:
+            while True:
+                self._watcher.wait(self._poll_seconds)
+                if self._stopping.is_set():
+                    raise Stopped
+                self.reload()
+        finally:
+            self._watcher.close()
 
-        def loop() -> None:
-            while not self._stopping.wait(_WARM_UP_DELAY_SECONDS):
-                wake.clear()
-                done = work(self.snapshot)
-                if not self._stopping.is_set():
-                    wake.wait(None if done else _RETRY_SECONDS)
+    def _refresh(self, source: Source, mirror: Mirror) -> float:
+        reported = mirror.error
+        mirror.fetch(source.settings.timeout_seconds)
+        self._give_way()
+        if mirror.error and mirror.error != reported:
+            logger.warning("Source %s could not be fetched: %s", source.settings.name, mirror.error)
+        self.reload()
+        self._first_fetches[source].set()
+        return source.settings.refresh_seconds
 
-        thread = threading.Thread(target=loop, daemon=True)
-        thread.start()
-        return thread
+    def _give_way(self) -> None:
+        """For long work to call often. A reload that shares the interpreter with it takes ten times as long."""
+        with self._reloading:
+            if self._stopping.is_set():
+                raise Stopped
 
-    def _warm(self, snapshot: Snapshot) -> bool:
+    def _warm_up(self) -> None:
         """Do ahead of time what requests would otherwise do on first use."""
+        snapshot = self.snapshot
         catalog = snapshot.catalog
         _read_logs(catalog)
-        with suppress(GitError):  # whoever asks for history meets the same error, and is told
-            for source in catalog.sources:
-                snapshot.view().history.of(source)
+        self.searcher.build_index(catalog, self._give_way)
         for entry in catalog.served:
             if not entry.document.is_outlined:
-                self.reloader.wait_until_idle()
-                entry.document.outline  # noqa: B018
-        if self.settings.access is None:
-            self.searcher.build_index(catalog, self.reloader.wait_until_idle)
-        return True
+                self._give_way()
+                _ = entry.document.outline
+            if self.snapshot.catalog is not catalog:
+                return
+        snapshot.is_warm.set()
+        for source in catalog.sources:
+            for checkout in source.checkouts:
+                for log in checkout.logs:
+                    # Whoever asks for history tries again, and is told if it fails again.
+                    with suppress(GitError):
+                        checkout.moves.follow(log)
 
-    def _embed(self, snapshot: Snapshot) -> bool:
-        return self.searcher.build_vectors(snapshot.catalog, lambda *_: not self._stopping.is_set())
+    def _embed(self) -> float | None:
+        is_done = self.searcher.build_vectors(self.snapshot.catalog, lambda *_: not self._stopping.is_set())
+        return None if is_done else _MODEL_RETRY_SECONDS
 
 
 def _read_logs(catalog: Catalog) -> None:
     for source in catalog.sources:
-        if source.log:
-            source.log.files  # noqa: B018
+        for log in source.logs:
+            log.wait()
+
+
+def _sync_times(catalog: Catalog) -> list[str | None]:
+    return [source.synced_at for source in catalog.sources]

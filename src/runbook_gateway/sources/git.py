@@ -13,8 +13,25 @@ from typing import IO, NamedTuple
 from runbook_gateway.text import one_line
 
 TIMEOUT_SECONDS = 300
-# Set for hooks, and about the hook's repository, which need not be ours.
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+# For commands that answer "no" with exit status 1.
+YES_OR_NO = (0, 1)
+_NOT_INHERITED = (
+    # Set for hooks, and about the hook's repository, which need not be ours.
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    # These change what the paths that we pass mean.
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+)
+_READING_ONLY = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_FLUSH": "0"}
 # A repository's own configuration must not start programs or change the output that we parse.
 _OVERRIDES = ("core.fsmonitor=false", "protocol.allow=never", "log.showSignature=false", "log.follow=false")
 _PARTIAL_CLONE = "this partial clone lacks earlier file contents. Clone it without --filter"
@@ -26,10 +43,16 @@ class GitError(Exception):
 
 class TreeItem(NamedTuple):
     mode: str
+    # For a submodule, its commit.
     blob: str
 
 
-LINK_MODE, SUBMODULE_MODE = "120000", "160000"
+def is_regular_file(mode: str) -> bool:
+    return mode.startswith("100")
+
+
+def is_installed() -> bool:
+    return shutil.which("git") is not None
 
 
 def program() -> str:
@@ -40,12 +63,23 @@ def program() -> str:
 
 
 def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    return {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+
+
+def pathspec(path: str) -> str:
+    return f":(literal){path}" if path else "."
+
+
+def split_at_nul(output: str) -> list[str]:
+    """The items of output in which each one ends in NUL."""
+    return output.split("\0")[:-1]
 
 
 def _scratch_file() -> IO[bytes]:
     # A container with a read-only file system has no temporary folder.
-    return open(os.memfd_create("git"), "w+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("git"), "w+b")
+    return tempfile.TemporaryFile()
 
 
 def _abandon(process: subprocess.Popen[bytes]) -> None:
@@ -57,14 +91,20 @@ class Job:
     """A Git process that runs while we do something else. Its output goes to a file, so it never waits."""
 
     def __init__(self, command: list[str], directory: str, stdin: bytes = b"") -> None:
-        self._input, self._output, self._errors = (_scratch_file() for _ in range(3))
-        self._input.write(stdin)
-        self._input.seek(0)
-        variables = environment() | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_FLUSH": "0"}
         try:
-            self._process = subprocess.Popen(
-                command, cwd=directory, env=variables, stdin=self._input, stdout=self._output, stderr=self._errors
-            )
+            self._output = _scratch_file()
+            self._errors = _scratch_file()
+            with _scratch_file() as given:
+                given.write(stdin)
+                given.seek(0)
+                self._process = subprocess.Popen(
+                    command,
+                    cwd=directory,
+                    env=environment() | _READING_ONLY,
+                    stdin=given,
+                    stdout=self._output,
+                    stderr=self._errors,
+                )
         except OSError as error:
             raise GitError(f"git could not be started: {error.strerror}") from None
         # A command that never needed the output must not leave Git running.
@@ -78,14 +118,21 @@ class Job:
         watchdog.start()
         status = self._process.wait()
         watchdog.cancel()
-        with self._input, self._errors:
+        with self._errors:
             if status not in accepted:
                 self._output.close()
-                self._errors.seek(0)
-                cause = one_line(self._errors.read(500).decode(errors="replace")) or f"git gave {status}"
-                raise GitError(_PARTIAL_CLONE if "promisor" in cause else cause)
+                raise GitError(self._cause() or f"git gave {status}")
         self._output.seek(0)
         return self._output
+
+    def text(self, accepted: tuple[int, ...] = (0,)) -> str:
+        with self.finish(accepted) as output:
+            return output.read().decode(errors="surrogateescape")
+
+    def _cause(self) -> str:
+        self._errors.seek(0)
+        cause = one_line(self._errors.read(500).decode(errors="replace"))
+        return _PARTIAL_CLONE if "promisor" in cause else cause
 
 
 @dataclass(frozen=True)
@@ -94,76 +141,57 @@ class Repository:
     is_bare: bool = False
 
     @classmethod
+    def at(cls, folder: str) -> "Repository | None":
+        """The repository whose working tree starts at `folder`."""
+        return cls(folder) if os.path.exists(os.path.join(folder, ".git")) else None
+
+    @classmethod
     def around(cls, folder: str) -> "Repository | None":
         """The repository whose working tree holds `folder`, a real path."""
-        while not os.path.exists(os.path.join(folder, ".git")):
-            if folder == (folder := os.path.dirname(folder)):
-                return None
-        return cls(folder)
+        while True:
+            repository = cls.at(folder)
+            parent = os.path.dirname(folder)
+            if repository or parent == folder:
+                return repository
+            folder = parent
 
     def start(self, *arguments: str, stdin: bytes = b"") -> Job:
-        # In containers the checkout often belongs to another user. Trust this one only.
-        settings = [word for setting in (f"safe.directory={self.root}", *_OVERRIDES) for word in ("-c", setting)]
-        place = ["--git-dir=."] if self.is_bare else []
-        return Job([program(), *place, *settings, *arguments], self.root, stdin)
+        # Named outright, so that Git neither refuses a checkout that belongs to another user, as is usual in
+        # containers, nor passes over a damaged repository for one further up.
+        place = ["--git-dir=."] if self.is_bare else ["--git-dir=.git", "--work-tree=."]
+        command = [program(), *place]
+        for setting in _OVERRIDES:
+            command += ["-c", setting]
+        return Job([*command, *arguments], self.root, stdin)
 
     def run(self, *arguments: str, stdin: bytes = b"", accepted: tuple[int, ...] = (0,)) -> str:
-        with self.start(*arguments, stdin=stdin).finish(accepted) as output:
-            return output.read().decode(errors="surrogateescape")
+        return self.start(*arguments, stdin=stdin).text(accepted)
 
     def commit_id(self, revision: str) -> str | None:
         arguments = "rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"
-        return self.run(*arguments, accepted=(0, 1)).strip() or None
-
-    def head(self) -> tuple[str, str | None]:
-        """The Git directory that all worktrees share, and the current commit if there is one yet."""
-        output = self.run("rev-parse", "--git-common-dir", "--verify", "--quiet", "HEAD", accepted=(0, 1))
-        directory, _, commit = output.removesuffix("\n").partition("\n")
-        return os.path.join(self.root, directory), commit or None
-
-    def remote_settings(self) -> dict[str, str]:
-        output = self.run("config", "--null", "--get-regexp", r"^remote\..*\.(url|promisor)$", accepted=(0, 1))
-        return dict(item.partition("\n")[::2] for item in output.split("\0") if item)
+        return self.run(*arguments, accepted=YES_OR_NO).strip() or None
 
     def tree(self, commit: str, folder: str = "") -> dict[str, TreeItem]:
         items = {}
-        for row in self.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", pathspec(folder)).split("\0")[:-1]:
+        for row in split_at_nul(self.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", pathspec(folder))):
             facts, _, path = row.partition("\t")
             mode, _, blob = facts.split(" ")
             items[path] = TreeItem(mode, blob)
         return items
 
-    def ignores(self, folder: str) -> bool:
-        return bool(folder and self.run("check-ignore", "--", "./" + folder, accepted=(0, 1)))
-
-    def ignored(self, folder: str) -> set[str]:
-        """Ignored files, and ignored folders with a slash at the end."""
-        options = "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        return set(self.run("ls-files", *options, "--", pathspec(folder)).split("\0")[:-1])
-
     def blobs(self, ids: Iterable[str], limit: int) -> Iterator[bytes | None]:
         """Each blob, cut after `limit` bytes, or None where the clone lacks it. One process reads all."""
-        if not (ids := list(ids)):
+        ids = list(ids)
+        if not ids:
             return
-        with self.start("cat-file", "--batch", "--buffer", stdin="\n".join([*ids, ""]).encode()).finish() as output:
+        request = "".join(f"{blob}\n" for blob in ids).encode()
+        with self.start("cat-file", "--batch", "--buffer", stdin=request).finish() as output:
             for _ in ids:
                 size = output.readline().split()[-1]
                 if not size.isdigit():
                     yield None
                     continue
                 data = output.read(min(int(size), limit))
+                # Past the rest of it, and the newline that follows.
                 output.seek(int(size) - len(data) + 1, os.SEEK_CUR)
                 yield data
-
-
-def pathspec(path: str) -> str:
-    return f":(literal){path}" if path else "."
-
-
-def shallow_boundary(git_directory: str) -> frozenset[str]:
-    """The commits whose parents a shallow clone left out."""
-    try:
-        with open(os.path.join(git_directory, "shallow"), encoding="ascii") as file:
-            return frozenset(file.read().split())
-    except FileNotFoundError:
-        return frozenset()

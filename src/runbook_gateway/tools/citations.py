@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
-from runbook_gateway.catalog.history import Past, Revision, unavailable
+from runbook_gateway.catalog.history import unavailable
+from runbook_gateway.catalog.revisions import Past, Revision
+from runbook_gateway.catalog.standing import standing_of
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.errors import Refusal
-from runbook_gateway.ids import Citation
-from runbook_gateway.tools.reading import Reading, find_section, reading_of
-from runbook_gateway.tools.revisions import why_incomplete
+from runbook_gateway.ids import Citation, id_for, nfc
+from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, reading_of
+from runbook_gateway.tools.revisions import Chosen, why_incomplete
 from runbook_gateway.tools.view import CallerView
 
 
@@ -18,50 +22,121 @@ class Withdrawn:
     commit: str | None
     replacement: Entry | None
 
+    @property
+    def explanation(self) -> str:
+        where = f" in commit {self.commit}" if self.commit else ""
+        advice = f" Use {self.replacement.id} instead." if self.replacement else ""
+        return f"The cited runbook was {self.fate}{where}, and must not be followed.{advice}"
 
-def locate(view: CallerView, citation: Citation) -> tuple[Entry, Revision | None] | Withdrawn:
-    """The served entry that the citation belongs to, with its revision unless that is the current one."""
-    catalog = view.catalog
-    holder = catalog.get(citation.id)
+
+class _Sighting(NamedTuple):
+    """A revision that a citation may mean, in the past of one file."""
+
+    past: Past
+    revision: Revision
+
+
+def read_citation(view: CallerView, citation: Citation) -> Reading:
+    located = locate(view, citation)
+    if isinstance(located, Withdrawn):
+        raise Refusal("runbook_retired", located.explanation)
+    return reading_of(*located, find_section(located.document, citation.section), ALL_PAGES)
+
+
+def locate(view: CallerView, citation: Citation) -> Chosen | Withdrawn:
+    """The reviewed branch answers for its own revisions, whatever is checked out. Raises Refusal."""
+    here: Chosen | Withdrawn | Refusal
+    try:
+        here = _locate_in(view, citation)
+    except Refusal as refusal:
+        here = refusal
+    if isinstance(here, Chosen) and standing_of(here.entry).is_in_step:
+        return here
+    try:
+        if view.reviewed:
+            return _locate_in(view.reviewed, citation)
+    except Refusal as refusal:
+        # That branch knows the citation, so it must not be called invented.
+        if refusal.code == "runbook_invalid" and isinstance(here, Refusal):
+            raise
+    if isinstance(here, Refusal):
+        raise here
+    return here
+
+
+def _locate_in(view: CallerView, citation: Citation) -> Chosen | Withdrawn:
+    holder = view.catalog.get(citation.id)
     if holder and holder.is_served and holder.document.digest == citation.digest:
-        return holder, None
-
-    pasts: list[Past] = []
-    if catalog.can_see(citation.id.service):
-        histories = (view.history.of(s) for s in catalog.sources if s.settings.may_supply(citation.id.service))
-        pasts = [past for history in histories if history for past in history.pasts_of(citation.id)]
-    found = [(past, r) for past in pasts for r in past.revisions if r.id.key == citation.id.key]
-    if holder:
-        # Also accept today's ID with a digest from before a rename.
-        own = view.history.past(holder)
-        found += [(own, revision) for revision in own.revisions]
-    found = [(past, revision) for past, revision in found if view.can_see(revision)]
-    matching = [pair for pair in found if pair[1].summary.digest == citation.digest]
+        return Chosen(view, holder)
+    sightings = _sightings(view, citation, holder)
+    matching = [sighting for sighting in sightings if sighting.revision.summary.digest == citation.digest]
     if not matching:
-        raise _not_found(view, citation, holder, [past for past, _ in found])
+        raise _not_found(view, citation, holder, [sighting.past for sighting in sightings])
 
-    past, revision = min(matching, key=lambda pair: (pair[0].heir is None, pair[1].id.key != citation.id.key))
-    entry = past.heir
-    if entry is None:
-        # One that moved to a hidden service looks deleted by the commit that moved it.
-        hidden = list(takewhile(lambda newer: not view.can_see(newer), past.revisions))
-        commit = (hidden[-1].commit and hidden[-1].commit.id) if hidden else past.deleted_by
-        takes_its_place = holder and holder.id.key != citation.id.key and holder.is_served
-        return Withdrawn("deleted", commit, holder if takes_its_place else None)
-    if entry.is_retired:
-        retiring = list(takewhile(lambda newer: newer.summary.is_retired, past.revisions))[-1].commit
-        return Withdrawn("retired", retiring and retiring.id, catalog.replacement(entry))
-    return catalog.require_served(entry), revision
+    past, revision = _likeliest(matching, citation)
+    if past.heir is None:
+        return _deleted(view, past, citation, holder)
+    if past.heir.is_retired:
+        since_retired = list(takewhile(lambda newer: newer.summary.is_retired, past.revisions))
+        return Withdrawn("retired", _commit_of(since_retired[-1]), view.catalog.replacement(past.heir))
+    return Chosen(view, view.catalog.require_served(past.heir), revision)
+
+
+def _sightings(view: CallerView, citation: Citation, holder: Entry | None) -> list[_Sighting]:
+    """Every visible revision that had the cited ID, or that belongs to the runbook which has it today."""
+    sightings = []
+    if view.catalog.can_see(citation.id.service):
+        for past in view.history.pasts_of(citation.id):
+            sightings += [_Sighting(past, revision) for revision in past.revisions if _had_id(revision, past, citation)]
+    if holder:
+        own = view.history.past(holder)
+        sightings += [_Sighting(own, revision) for revision in own.revisions]
+    return [sighting for sighting in sightings if view.can_see(sighting.revision)]
+
+
+def _had_id(revision: Revision, past: Past, citation: Citation) -> bool:
+    if revision.id.key == citation.id.key:
+        return True
+    if past.heir is None or revision.summary.digest != citation.digest:
+        return False
+    # Version 0.1 did not read a `service` in TOML or under a comment, so its citations have the ID that the path gives.
+    source = past.heir.source
+    inside = relative_to(nfc(source.folder), revision.path)
+    return inside is not None and id_for(inside, None, source.settings.prefix).key == citation.id.key
+
+
+def _likeliest(matching: list[_Sighting], citation: Citation) -> _Sighting:
+    """Two files can have had one text. One that is still there wins, and then one that had the cited ID."""
+
+    def doubts(sighting: _Sighting) -> tuple[bool, bool]:
+        is_gone = sighting.past.heir is None
+        had_another_id = sighting.revision.id.key != citation.id.key
+        return is_gone, had_another_id
+
+    return min(matching, key=doubts)
+
+
+def _commit_of(revision: Revision) -> str | None:
+    return revision.commit.id if revision.commit else None
+
+
+def _deleted(view: CallerView, past: Past, citation: Citation, holder: Entry | None) -> Withdrawn:
+    # One that moved to a hidden service looks deleted by the commit that moved it.
+    since_hidden = list(takewhile(lambda newer: not view.can_see(newer), past.revisions))
+    commit = _commit_of(since_hidden[-1]) if since_hidden else past.deleted_by
+    # An alias says that a runbook takes this one's place. Merely having its name does not.
+    has_alias = holder is not None and holder.is_served and holder.id.key != citation.id.key
+    return Withdrawn("deleted", commit, holder if has_alias else None)
 
 
 def _not_found(view: CallerView, citation: Citation, holder: Entry | None, pasts: list[Past]) -> Refusal:
     catalog = view.catalog
     if holder and not all(past.complete for past in pasts):
         return unavailable(why_incomplete(holder))
-    sources = [source for source in catalog.sources if source.settings.may_supply(citation.id.service)]
     if not holder:
+        sources = [source for source in catalog.sources if source.settings.may_supply(citation.id.service)]
         catalog.refuse_if_unreachable(sources)
-        if any(source.log and source.log.boundary for source in sources):
+        if any(log.scope.boundary for source in sources for log in source.logs):
             return unavailable(
                 "the clone is shallow, and the runbook may have been renamed or deleted before it begins"
             )
@@ -73,18 +148,3 @@ def _not_found(view: CallerView, citation: Citation, holder: Entry | None, pasts
         "edit that was never merged. Do not rely on it.",
         [str(Citation(holder.id, holder.document.digest))] if holder and holder.is_served else [],
     )
-
-
-def explain(withdrawn: Withdrawn) -> str:
-    where = f" in commit {withdrawn.commit}" if withdrawn.commit else ""
-    advice = f" Use {withdrawn.replacement.id} instead." if withdrawn.replacement else ""
-    return f"The cited runbook was {withdrawn.fate}{where}, and must not be followed.{advice}"
-
-
-def read_citation(view: CallerView, citation: Citation) -> Reading:
-    located = locate(view, citation)
-    if isinstance(located, Withdrawn):
-        raise Refusal("runbook_retired", explain(located))
-    entry, revision = located
-    document = view.document(entry, revision)
-    return reading_of(view, entry, revision, find_section(document, citation.section), page=None)

@@ -6,16 +6,18 @@ from typing import Annotated, Any, Literal
 from typing_extensions import TypedDict
 
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.ids import written_id
 from runbook_gateway.text import shorten
 from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Runbook, Service, text_field
 from runbook_gateway.tools.results import Named
-from runbook_gateway.tools.revisions import select
+from runbook_gateway.tools.revisions import choose, served
 from runbook_gateway.tools.tool import Cost, Tool, costing
 from runbook_gateway.tools.view import MASKED, CallerView
 
 DIFF_CHARS = 12_000
 _CHANGES_SHOWN = 50
+_VALUE_CHARS = 500
 
 
 class DiffArguments(Arguments):
@@ -44,29 +46,36 @@ def diff_runbook(view: CallerView, arguments: DiffArguments) -> DiffResult:
     from runbook_gateway.documents.comparison import compare  # kept off the path to a first read
     from runbook_gateway.documents.differences import unified
 
-    entry = view.served(arguments.service, arguments.runbook)
-    before = select(view, entry, arguments.from_revision)
-    after = select(view, entry, arguments.to_revision or entry.document.digest)
-    old, new = view.document(entry, before), view.document(entry, after)
+    entry = served(view, arguments.service, arguments.runbook)
+    before = choose(view, entry, arguments.from_revision)
+    after = choose(view, entry, arguments.to_revision or entry.document.digest)
+    assert before.revision and after.revision
+    from_citation = safe_text(str(before.revision.citation))
+    to_citation = safe_text(str(after.revision.citation))
+    old = before.document
+    new = after.document
     comparison = compare(old, new)
 
-    hunks = list(unified(old.body, new.body, old.first_line, new.first_line))
-    diff = "\n".join([f"--- {before.citation}", f"+++ {after.citation}", *hunks, ""]) if hunks else ""
     warnings = [MASKED] if old.is_masked or new.is_masked else []
+    hunks = list(unified(old.body, new.body, old.first_line, new.first_line))
+    diff = "\n".join([f"--- {from_citation}", f"+++ {to_citation}", *hunks, ""]) if hunks else ""
     if len(diff) > DIFF_CHARS:
         diff = diff[: diff.rfind("\n", 0, DIFF_CHARS) + 1]
         warnings.append("The unified diff is cut short. Read the changed sections at each revision.")
-    commands = {kind: [shorten(c, 500) for c in found[:_CHANGES_SHOWN]] for kind, found in comparison.commands.items()}
+    commands = {}
+    for kind, found in comparison.commands.items():
+        commands[kind] = [shorten(command, _VALUE_CHARS) for command in found[:_CHANGES_SHOWN]]
     if commands != comparison.commands or len(comparison.sections) > _CHANGES_SHOWN:
         warnings.append(f"Only {_CHANGES_SHOWN} sections and commands of each kind are listed, long ones cut short.")
+    sections = comparison.sections[:_CHANGES_SHOWN]
     return {
         "service": entry.id.service,
         "runbook": entry.id.runbook,
-        "from_citation": str(before.citation),
-        "to_citation": str(after.citation),
+        "from_citation": from_citation,
+        "to_citation": to_citation,
         "warnings": warnings,
         "metadata": _visible_metadata(view, entry, comparison.metadata),
-        "sections": [{"anchor": s.anchor, "change": s.change} for s in comparison.sections[:_CHANGES_SHOWN]],
+        "sections": [{"anchor": section.anchor, "change": section.change} for section in sections],
         "commands": commands,
         "diff": diff,
     }
@@ -83,15 +92,16 @@ def _visible_metadata(view: CallerView, entry: Entry, changes: dict[str, dict[st
             return list(filter(is_visible, value)) or None
         if key == "replaced_by" and value:
             return value if is_visible(value) else None
-        return shorten(str(value), 500) if len(str(value)) > 500 else value
+        return shorten(str(value), _VALUE_CHARS) if len(str(value)) > _VALUE_CHARS else value
 
-    filtered = {key: {side: shown(key, value) for side, value in change.items()} for key, change in changes.items()}
-    kept = (
-        item
-        for item in filtered.items()
-        if item[0] not in ("aliases", "replaced_by") or item[1]["from"] != item[1]["to"]
-    )
-    return dict(islice(kept, _CHANGES_SHOWN))
+    visible = {}
+    for key, change in changes.items():
+        before = shown(key, change["from"])
+        after = shown(key, change["to"])
+        is_only_about_hidden = key in ("aliases", "replaced_by") and before == after
+        if not is_only_about_hidden:
+            visible[key] = {"from": before, "to": after}
+    return dict(islice(visible.items(), _CHANGES_SHOWN))
 
 
 TOOL = Tool(

@@ -6,8 +6,9 @@ from urllib.parse import quote, unquote
 
 from typing_extensions import TypedDict
 
+from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.front_matter import Status
+from runbook_gateway.documents.header import Status
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import fold
 from runbook_gateway.tools.arguments import Arguments, text_field
@@ -63,55 +64,62 @@ def from_cursor(ordered: list[Entry], cursor: str | None) -> list[Entry]:
 
 
 def list_runbooks(view: CallerView, arguments: ListArguments) -> Listing:
-    catalog = view.catalog
-    entries = catalog.listed
-    if arguments.service:
-        entries = [entry for entry in entries if entry.id.service == arguments.service]
-        if not entries:
-            raise catalog.unknown_service(arguments.service)
-    # An invalid file's tags and owner may be unknown, so it is never filtered out.
-    if tag := arguments.tag:
-        entries = [entry for entry in entries if entry.fault or fold(tag) in map(fold, entry.document.meta.tags)]
-    if owner := arguments.owner:
-        entries = [entry for entry in entries if entry.fault or fold(owner) in map(fold, entry.document.meta.owner)]
-
+    entries = _filtered(view.catalog, arguments)
     warnings = view.partial_warnings()
     listing: Listing = {
         "runbooks": [],
-        "unavailable": [
-            _unavailable(None, "source_unavailable", warning) for warning in warnings if not arguments.cursor
-        ],
-        "partial": bool(warnings),
+        "unavailable": [],
+        "partial": bool(view.catalog.outages),
         "warnings": warnings,
         "next_cursor": None,
     }
+    if listing["partial"] and not arguments.cursor:
+        listing["unavailable"] += [_unavailable(None, "source_unavailable", warning) for warning in warnings]
     size = 0
     for entry in from_cursor(entries, arguments.cursor):
         if size > _PAGE_BYTES:
             listing["next_cursor"] = cursor_at(entry)
             warnings.append("The list goes on. Pass next_cursor as `cursor`, or narrow it by service.")
             break
-        try:
-            document = catalog.require_served(entry).document
-            listing["runbooks"].append({**describe(entry), "revision": document.label, "status": document.meta.status})
-            size += len(str(listing["runbooks"][-1]).encode())
-        except Refusal as refusal:
-            listing["unavailable"].append(_unavailable(entry, refusal.code, refusal.message))
-            size += len(str(listing["unavailable"][-1]).encode())
+        size += len(str(_add(listing, view.catalog, entry)).encode())
     if not size:
         warnings.append("No runbook that you can read fits this request.")
     return listing
 
 
+def _filtered(catalog: Catalog, arguments: ListArguments) -> list[Entry]:
+    entries = catalog.listed
+    if arguments.service:
+        entries = [entry for entry in entries if entry.id.service == arguments.service]
+        if not entries:
+            raise catalog.unknown_service(arguments.service)
+    # An invalid file's tags and owner may be unknown, so it is never filtered out.
+    if arguments.tag:
+        entries = [entry for entry in entries if entry.fault or _holds(entry.document.meta.tags, arguments.tag)]
+    if arguments.owner:
+        entries = [entry for entry in entries if entry.fault or _holds(entry.document.meta.owner, arguments.owner)]
+    return entries
+
+
+def _holds(values: tuple[str, ...], wanted: str) -> bool:
+    return fold(wanted) in map(fold, values)
+
+
+def _add(listing: Listing, catalog: Catalog, entry: Entry) -> Listed | Unavailable:
+    try:
+        document = catalog.require_served(entry).document
+    except Refusal as refusal:
+        listing["unavailable"].append(_unavailable(entry, refusal.code, refusal.message))
+        return listing["unavailable"][-1]
+    listing["runbooks"].append({**describe(entry), "revision": document.label, "status": document.meta.status})
+    return listing["runbooks"][-1]
+
+
 def _unavailable(entry: Entry | None, error: str, message: str) -> Unavailable:
-    service, runbook = entry.id if entry else (None, None)
-    return {
-        "service": service,
-        "runbook": runbook,
-        "path": entry.path if entry else None,
-        "error": error,
-        "message": message,
-    }
+    if entry is None:
+        return {"service": None, "runbook": None, "path": None, "error": error, "message": message}
+    service, runbook = entry.id
+    return {"service": service, "runbook": runbook, "path": entry.path, "error": error, "message": message}
 
 
 TOOL = Tool(

@@ -4,15 +4,19 @@ from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
 
+from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.outline import Section
 from runbook_gateway.documents.paging import pages
 from runbook_gateway.documents.quotes import contains_quote
 from runbook_gateway.ids import Citation
 from runbook_gateway.tools.arguments import Arguments, CitationText, text_field
-from runbook_gateway.tools.citations import Withdrawn, explain, locate
-from runbook_gateway.tools.reading import find_section, standing_warnings
+from runbook_gateway.tools.citations import Withdrawn, locate
+from runbook_gateway.tools.provenance import freshness_of, reviewed_branch, standing_warnings
+from runbook_gateway.tools.reading import find_section
 from runbook_gateway.tools.tool import Cost, Tool, costing
 from runbook_gateway.tools.view import CallerView
 
+_Status = Literal["current", "section_unchanged", "superseded", "withdrawn"]
 _MESSAGES = {
     "current": "The cited text is current.",
     "section_unchanged": "The cited section is unchanged; other parts of the runbook have changed.",
@@ -27,7 +31,7 @@ class VerifyArguments(Arguments):
 
 class Verification(TypedDict):
     citation: str
-    status: Literal["current", "section_unchanged", "superseded", "withdrawn"]
+    status: _Status
     message: str
     quote_found: bool | None
     current_citation: str | None
@@ -38,8 +42,6 @@ class Verification(TypedDict):
 
 
 def verify_citation(view: CallerView, arguments: VerifyArguments) -> Verification:
-    from runbook_gateway.documents.comparison import Successor, successor_of  # kept off the path to a first read
-
     citation = Citation.parse(arguments.citation)
     located = locate(view, citation)
     result: Verification = {
@@ -54,32 +56,45 @@ def verify_citation(view: CallerView, arguments: VerifyArguments) -> Verificatio
         "text": None,
     }
     if isinstance(located, Withdrawn):
-        replaced_by = str(located.replacement.id) if located.replacement else None
-        result.update({"message": explain(located), "commit": located.commit, "replaced_by": replaced_by})
+        result["message"] = located.explanation
+        result["commit"] = located.commit
+        result["replaced_by"] = str(located.replacement.id) if located.replacement else None
         return result
 
-    entry, revision = located
-    current = entry.document
-    cited = view.document(entry, revision)
+    entry = located.entry
+    cited = located.document
     section = find_section(cited, citation.section)
-    successor = successor_of(section, cited, current) if section else Successor(None, is_unchanged=False)
-    # Adding front matter usually adds a blank line too.
-    if cited.body.strip("\n") == current.body.strip("\n"):
-        result["status"] = "current"
-    else:
-        result["status"] = "section_unchanged" if successor.is_unchanged else "superseded"
-    anchor = successor.section.anchor if successor.section else None
-    result["current_citation"] = str(Citation(entry.id, current.digest, anchor))
+    result["status"], successor = _fate_of(section, cited, entry.document)
+    result["current_citation"] = str(Citation(entry.id, entry.document.digest, successor.anchor if successor else None))
     result["message"] = _MESSAGES[result["status"]].format(current=result["current_citation"])
     if arguments.quote:
         result["quote_found"] = contains_quote(cited.text(section), arguments.quote)
-        result["message"] += "" if result["quote_found"] else " The quoted words are not in the cited text."
-    (start, end), *more = pages(cited, section)
+        if not result["quote_found"]:
+            result["message"] += " The quoted words are not in the cited text."
+    (start, end), *more_pages = pages(cited, section)
     result["text"] = cited.body[start:end]
-    result["warnings"] = standing_warnings(view, entry, cited)
-    if more:
+    result["warnings"] = standing_warnings(located.view, entry, cited, freshness_of(view, entry, cited))
+    if located.view is not view:
+        result["warnings"].append(f"This is about {reviewed_branch(entry)}. The checked-out runbook differs from it.")
+    if more_pages:
         result["warnings"].append("`text` is only the first page. Read this revision for the rest.")
     return result
+
+
+def _fate_of(section: Section | None, cited: Document, current: Document) -> tuple[_Status, Section | None]:
+    """The status of the cited text, and the section that it has become."""
+    from runbook_gateway.documents.comparison import successor_of  # kept off the path to a first read
+
+    if cited is current:
+        return "current", section
+    successor = successor_of(section, cited, current) if section else None
+    # Adding front matter usually adds a blank line too.
+    is_same_body = cited.body.strip("\n") == current.body.strip("\n")
+    if successor is None:
+        return "current" if is_same_body else "superseded", None
+    if is_same_body:
+        return "current", successor.section
+    return "section_unchanged" if successor.is_unchanged else "superseded", successor.section
 
 
 TOOL = Tool(

@@ -1,17 +1,21 @@
 """One snapshot as one caller may see it. Every answer is made from a view, and from nothing else."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from runbook_gateway.catalog.alerts import AlertRouter
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.history import History, Revision, unavailable
+from runbook_gateway.catalog.history import History, unavailable
 from runbook_gateway.catalog.links import LinkResolver
+from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.documents.outline import Section
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation
+from runbook_gateway.problems import INVALIDATING
 from runbook_gateway.search.searcher import Searcher
 from runbook_gateway.settings import Policy
 from runbook_gateway.sources.git import GitError
@@ -23,7 +27,7 @@ TITLE_CHARS = 200
 
 
 class CallerView:
-    def __init__(self, catalog: Catalog, policy: Policy, searcher: Searcher) -> None:
+    def __init__(self, catalog: Catalog, policy: Policy, searcher: Searcher, warm: threading.Event) -> None:
         # Hidden services are not in this catalog at all, so no code below can leak one.
         self.catalog = catalog
         self.policy = policy
@@ -31,6 +35,29 @@ class CallerView:
         self.links = LinkResolver(catalog)
         self.alerts = AlertRouter(catalog, self.links)
         self.history = History(catalog)
+        self._warm = warm
+        self._reviewed: CallerView | None = None
+
+    def over(self, catalog: Catalog) -> "CallerView":
+        return CallerView(catalog, self.policy, self.searcher, self._warm)
+
+    @property
+    def is_warm(self) -> bool:
+        """Whether every page is parsed and every log is read."""
+        return self._warm.is_set()
+
+    @property
+    def reviewed(self) -> "CallerView | None":
+        """What this caller would see on the reviewed branches. Raises GitError."""
+        if self._reviewed is None:
+            catalog = self.catalog.at_reviewed_branches()
+            self._reviewed = self.over(catalog) if catalog else None
+        return self._reviewed
+
+    @property
+    def is_off_reviewed_branch(self) -> bool:
+        checkouts = (source.checkout for source in self.catalog.sources)
+        return any(checkout and checkout.reviewed and not checkout.is_on_reviewed_commit for checkout in checkouts)
 
     @property
     def sees_all(self) -> bool:
@@ -41,21 +68,35 @@ class CallerView:
 
     def can_see(self, revision: Revision) -> bool:
         """A revision belongs to the service that the runbook had at the time."""
-        return self.sees_all or (not revision.is_foreign and self.catalog.can_see(revision.id.service))
+        if self.sees_all:
+            return True
+        is_service_known = not revision.is_foreign and not revision.summary.is_service_misspelt
+        return is_service_known and self.catalog.can_see(revision.id.service)
 
     def document(self, entry: Entry, revision: Revision | None) -> Document:
         """The current text, unless `revision` names another."""
         if revision is None:
             return entry.document
         document = self.history.document(entry, revision)
-        if document.fault:
-            cause = document.fault.at(revision.path)
+        if document.fault and not self._was_once_served(document):
+            cause = document.fault.at(safe_text(revision.path))
             raise Refusal("runbook_invalid", f"That revision was invalid, so it is not served. {cause}")
         return document
 
+    def _was_once_served(self, document: Document) -> bool:
+        """Version 0.1 took these for valid, so there may be citations of them, which must still open."""
+        faults = {problem.kind for problem in document.problems if problem.kind in INVALIDATING}
+        if not document.body.strip() or faults - {"conflict-markers", "front-matter"}:
+            return False
+        # Broken front matter may have meant to keep it from this caller.
+        return self.sees_all or "front-matter" not in faults
+
     def partial_warnings(self) -> list[str]:
         outages = dict.fromkeys(map(self.catalog.describe_outage, self.catalog.outages))
-        return [f"This answer is partial. {outage}" for outage in outages]
+        warnings = [f"This answer is partial. {outage}" for outage in outages]
+        if any(source.failure for source in self.catalog.sources):
+            warnings.append("This answer may be out of date, because a source cannot be checked just now.")
+        return warnings
 
     def require_service(self, service: str) -> None:
         if service not in self.catalog.services:
@@ -76,5 +117,5 @@ def describe(entry: Entry) -> Described:
 
 
 def point_at(entry: Entry, section: Section | None) -> Pointer:
-    anchor = (section and section.anchor) or None
+    anchor = section.anchor if section and section.anchor else None
     return {**describe(entry), "section": anchor, "citation": str(Citation(entry.id, entry.document.digest, anchor))}

@@ -1,0 +1,155 @@
+"""From the files that were found to a source's pages, each with its ID and its document."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from runbook_gateway.catalog.state import SourceFile
+from runbook_gateway.documents.dialects import dialect_of
+from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
+from runbook_gateway.documents.masking import safe_text
+from runbook_gateway.globs import path_matches
+from runbook_gateway.ids import id_for, is_index, is_markdown, is_plain_markdown, is_unsupported, nfc, page_name
+from runbook_gateway.loading.stamp_cache import StampCache
+from runbook_gateway.problems import UNSUPPORTED, Problem
+from runbook_gateway.settings import SourceSettings
+from runbook_gateway.sources.trees import File, Tree, relative_to
+
+# A wiki's page furniture.
+_FURNITURE = ("_sidebar", "_footer")
+_UNSUPPORTED_HINTS = re.compile(r"\.(?:rst|adoc|ipynb|docx|pdf)\b", re.IGNORECASE)
+# What stands between the start of a link's destination and its extension.
+_DESTINATION = re.compile(r"""(?:\]\(<|\]\(|\]: +|href=["']|\[\[)([^\n<>"'\[\]]{1,500})\Z""")
+_VANISHED = unreadable("it has just been deleted")
+
+
+class Place(NamedTuple):
+    """Where a source lies in its tree."""
+
+    folder: str
+    only_file: str | None = None
+
+    @classmethod
+    def of_file(cls, path: str) -> "Place":
+        return cls(posixpath.dirname(path), path)
+
+    @property
+    def path(self) -> str:
+        return self.only_file or self.folder
+
+
+def is_page(path: str) -> bool:
+    return is_markdown(path) or is_unsupported(path)
+
+
+class PageReader:
+    def __init__(self, settings: SourceSettings) -> None:
+        self._settings = settings
+        self._folder = ""
+        self._cache = StampCache(MAX_BYTES + 1, self._parse, self._refuse)
+        self._unread: dict[str, SourceFile] = {}
+        self._documents: dict[tuple[str, str], Document] = {}
+
+    def sharing_with(self, files: Iterable[SourceFile]) -> "PageReader":
+        """A reader for another commit, which parses no text that `files` have."""
+        reader = PageReader(self._settings)
+        reader._documents = {(file.path, file.document.digest): file.document for file in files}
+        return reader
+
+    def read(self, tree: Tree, place: Place, found: list[File]) -> list[SourceFile]:
+        """`uncommitted` is left for the caller to fill in. Raises OSError and GitError."""
+        self._folder = place.folder
+        candidates = [file for file in found if not self._is_excluded(file)]
+        if not place.only_file:
+            candidates = self._without_furniture(candidates)
+        self._cache.next_round()
+        loaded = self._cache.load(tree, [file for file in candidates if is_markdown(file.path)])
+        pages = [page for page in loaded if page.document is not _VANISHED and not _is_empty_index(page)]
+
+        others = [file for file in candidates if not is_markdown(file.path)]
+        linked = _linked_documents(pages) if others else set()
+        self._unread = {file.path: self._unsupported(file) for file in others if nfc(file.path) not in linked}
+        return [*pages, *self._unread.values()]
+
+    def _inside(self, path: str) -> str:
+        return relative_to(self._folder, path) or path
+
+    def _is_excluded(self, file: File) -> bool:
+        globs = self._settings.exclude
+        return bool(globs) and any(path_matches(nfc(self._inside(path)), globs) for path in {file.path, file.real})
+
+    def _without_furniture(self, files: list[File]) -> list[File]:
+        readmes = []
+        pages = []
+        for file in files:
+            name = page_name(self._inside(file.path)).lower()
+            if name == "readme":
+                readmes.append(file)
+            elif name not in _FURNITURE and not _is_partial(file.path):
+                pages.append(file)
+        # A README describes its folder, unless it is all there is to read.
+        has_runbooks = any(is_markdown(file.path) for file in pages)
+        return pages if has_runbooks else pages + readmes
+
+    def _parse(self, file: File, data: bytes) -> SourceFile:
+        known = self._documents.get((file.path, digest_of(data))) if self._documents else None
+        return self._page(file, known or parse_document(data, dialect_of(file.path)))
+
+    def _refuse(self, file: File, error: OSError) -> SourceFile:
+        # A link's target goes when the link is repointed, and then the whole tree must be read again.
+        if isinstance(error, FileNotFoundError) and file.path == file.real:
+            return self._page(file, _VANISHED)
+        is_about_the_file = isinstance(error, PermissionError) or not error.errno
+        if not is_about_the_file:
+            raise error
+        return self._page(file, unreadable(str(error.strerror).lower()))
+
+    def _unsupported(self, file: File) -> SourceFile:
+        if file.path in self._unread:
+            return self._unread[file.path]
+        extension = posixpath.splitext(file.path)[1]
+        message = f"The gateway does not read {extension} files. Open it in the repository, or convert it to Markdown."
+        return self._page(file, replace(_VANISHED, problems=(Problem(UNSUPPORTED, None, message),)))
+
+    def _page(self, file: File, document: Document) -> SourceFile:
+        path = file.path
+        if not path.isascii():
+            path = nfc(os.fsencode(path).decode(errors="replace"))
+        shown = safe_text(path)
+        if shown != path:
+            path = shown
+            message = "The file's name holds hidden text or a credential. Rename it."
+            document = replace(document, problems=(Problem("bad-id", None, message),))
+        inside = relative_to(nfc(self._folder), path) or path
+        runbook_id = id_for(inside, document.meta.service, self._settings.prefix)
+        return SourceFile(runbook_id, path, file.real, document, uncommitted=None)
+
+
+def _is_partial(path: str) -> bool:
+    """Docusaurus and Middleman publish no page for such a file. It is there to be included."""
+    if is_plain_markdown(path) or not is_markdown(path):
+        return False
+    return posixpath.basename(path).startswith("_") and not is_index(path)
+
+
+def _is_empty_index(page: SourceFile) -> bool:
+    fault = page.document.fault
+    return fault is not None and fault.kind == "no-body" and is_index(page.path)
+
+
+def _linked_documents(pages: list[SourceFile]) -> set[str]:
+    """The files in other formats that pages link to, found without parsing. Those are attachments, and not pages."""
+    linked = set()
+    for page in pages:
+        body = page.document.body
+        for extension in _UNSUPPORTED_HINTS.finditer(body):
+            destination = _DESTINATION.search(body, max(0, extension.start() - 520), extension.start())
+            if destination:
+                written = unquote(destination[1] + extension[0])
+                path = posixpath.join(posixpath.dirname(page.path), written)
+                linked.add(nfc(posixpath.normpath(path).lstrip("/")))
+    return linked
