@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.state import Entry
 from runbook_gateway.loading.loader import Loader
 from runbook_gateway.loading.source import Source
 from runbook_gateway.runtime.reporting import report
@@ -30,6 +31,7 @@ _WARM_UP_DELAY_SECONDS = 0.2
 _FIRST_FETCH_SECONDS = 5
 _MODEL_RETRY_SECONDS = 60
 _STOP_SECONDS = 2
+_SLOW_TO_PARSE_CHARS = 100_000
 
 
 class Runtime:
@@ -130,6 +132,9 @@ class Runtime:
         # Readers keep the old snapshot until the new one can answer without waiting for Git.
         _read_logs(catalog)
         old = self.snapshot
+        # Nor for a huge page. While a warm-up runs, it may hold the index, and be waiting for this reload.
+        if old.is_warm.is_set() and any(map(_is_slow_to_parse, catalog.served)):
+            self.searcher.build_index(catalog, lambda: None)
         self.snapshot = Snapshot(catalog, self.settings.policy, self.searcher)
         for task in self._preparations:
             task.wake()
@@ -186,6 +191,10 @@ class Runtime:
     def _embed(self) -> float | None:
         is_done = self.searcher.build_vectors(self.snapshot.catalog, lambda *_: not self._stopping.is_set())
         return None if is_done else _MODEL_RETRY_SECONDS
+
+
+def _is_slow_to_parse(entry: Entry) -> bool:
+    return len(entry.document.body) > _SLOW_TO_PARSE_CHARS and not entry.document.is_outlined
 
 
 def _read_logs(catalog: Catalog) -> None:
