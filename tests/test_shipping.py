@@ -65,10 +65,34 @@ def test_the_actions_scripts(repo, breaking_change, tmp_path):
     assert "[destructive] rm -rf /x" in (tmp_path / "summary").read_text()
 
 
-def test_the_gitlab_job(repo, breaking_change):
-    script = "\n".join(yaml.safe_load((PROJECT / "examples/gitlab-ci.yml").read_text())["runbooks"]["script"])
-    run("bash", "-ec", script, status=1, env={"CI_MERGE_REQUEST_DIFF_BASE_SHA": breaking_change}, cwd=repo.root)
-    assert json.loads((repo.root / "code-quality.json").read_text())[0]["check_name"] == "broken-link"
+GITLAB_JOB = yaml.safe_load((PROJECT / "examples/gitlab-ci.yml").read_text())["runbooks"]
+
+
+def gitlab_report(repo, status, **variables):
+    run("bash", "-eo", "pipefail", "-c", "\n".join(GITLAB_JOB["script"]), status=status, env=variables, cwd=repo.root)
+    return json.loads((repo.root / "code-quality.json").read_text())
+
+
+def test_the_gitlab_job_fails_a_merge_request_that_breaks_a_link(repo, breaking_change):
+    [finding] = gitlab_report(repo, 1, CI_MERGE_REQUEST_DIFF_BASE_SHA=breaking_change)
+    assert finding["check_name"] == "broken-link"
+
+
+def test_the_gitlab_job_gives_the_default_branch_a_report_to_compare_with(repo, breaking_change):
+    assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in GITLAB_JOB["rules"]
+    on_main = gitlab_report(repo, 0)
+    assert len(on_main) == 1
+    # GitLab would call an old finding fixed if the merge request's report left it out.
+    assert gitlab_report(repo, 0, CI_MERGE_REQUEST_DIFF_BASE_SHA=repo.git("rev-parse", "HEAD")) == on_main
+
+
+def test_a_merged_results_pipeline_is_not_blamed_for_the_target_branchs_errors(repo, breaking_change):
+    target = repo.git("rev-parse", "HEAD")
+    repo.git("checkout", "-q", "--detach", breaking_change)
+    repo.commit({"b.md": page("B")})
+    repo.git("merge", "-q", "--no-edit", target)
+    variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": breaking_change, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": target}
+    assert len(gitlab_report(repo, 0, **variables)) == 1
 
 
 def test_the_pre_commit_hook(repo, breaking_change):
