@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from support import linked, page, rules
+from support import ask, linked, page, rules
 
 
 def find(folder, alert, **arguments):
@@ -24,7 +24,7 @@ def test_the_first_level_with_a_match_wins(site):
     site.write({"../rules/r.yaml": rules(linked("DiskFull", "runbooks/web.md"))})
     assert found(site, "DiskFull") == [("Web", "alert_rule")]
     site.write({"a.md": page("A", alerts="DiskFull"), "b.md": page("B", alerts=["x", "DISKFULL"])})
-    assert found(site, "DiskFull") == [("A", "alerts"), ("B", "alerts")]
+    assert found(site, "DiskFull") == [("A", "alerts"), ("B", "alerts"), ("Web", "alert_rule")]
     assert find(site, "DiskFull")["reading"] is None
     assert found(site, "DiskFull", runbook_url="db/README.md") == [("DB", "runbook_url")]
     assert (
@@ -32,7 +32,7 @@ def test_the_first_level_with_a_match_wins(site):
     )
 
 
-@pytest.mark.parametrize("alert", ["DiskFul", "Disk Full", "README", "%"])
+@pytest.mark.parametrize("alert", ["DiskFul", "DiskFullSoon", "README", "%"])
 def test_never_fuzzy(site, alert):
     refusal = find(site, alert)
     assert refusal["error"] == "no_runbook_for_alert" and "search_runbooks" in refusal["message"]
@@ -112,3 +112,124 @@ def test_manifests_with_several_documents_and_templates_beside_them(site, patter
 )
 def test_a_match_that_is_not_served_does_not_fall_back(site, content, error):
     assert find(site.write({"a.md": content}), "DiskFull")["error"] == error
+
+
+@pytest.mark.parametrize("status, titles", [("active", ["Other", "Web"]), ("retired", ["Web"])])
+def test_a_page_that_lists_an_alert_does_not_hide_the_rules_runbook(site, status, titles):
+    site.write(
+        {"../rules/r.yaml": rules(linked("Down", "web.md")), "o.md": page("Other", alerts="Down", status=status)}
+    )
+    assert [title for title, _ in found(site, "Down")] == titles
+    assert "The alert links to web, but o lists it" in find(site, "Down")["warnings"][0]
+    assert [finding["rule"] for finding in site.findings()] == ["alert-conflict"]
+
+
+@pytest.mark.parametrize("alert", ["Disk Full", "disk-full", "DISK_FULL", "`DiskFull`", "Alert: DiskFull"])
+def test_case_and_separators_do_not_matter(site, alert):
+    assert found(site, alert) == [("Disk", "file_name")]
+
+
+def test_an_exact_spelling_wins(site):
+    site.write({"disk-full.md": page("Dashed"), "a.md": page("Listing", alerts="disk_full")})
+    assert found(site, "DiskFull") == [("Disk", "file_name")]
+    assert found(site, "disk-full") == [("Dashed", "file_name")]
+    assert found(site, "Disk Full") == [("Listing", "alerts")]
+
+
+def test_a_separator_between_digits_counts(site):
+    assert found(site.write({"p99-high.md": page("P")}), "P9.9High") == []
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "## ApiTooSlow",
+        "## API too slow ##",
+        '##### Alert Name: "ApiTooSlow"',
+        "## Alert `ApiTooSlow`",
+        "## **Alert:** api_too_slow",
+        "## 3. [ApiTooSlow](https://example.com/a)",
+        "## 🚨 ApiTooSlow",
+        "## api\\_too\\_slow",
+        "ApiTooSlow\n---",
+    ],
+)
+def test_a_heading_names_its_section(site, heading):
+    site.write({"all.md": page("All", f"## Other\n\nNo.\n\n{heading}\n\nScale it.\n\n## Last\n\nNo.")})
+    result = find(site, "ApiTooSlow")
+    assert result["matches"][0]["matched_by"] == "heading"
+    assert result["reading"]["text"] == f"{heading}\n\nScale it.\n\n"
+
+
+@pytest.mark.parametrize(
+    "text", ["## ApiTooSlowForLong", "## Group Name: ApiTooSlow", "## Not ApiTooSlow", "```sh\n# ApiTooSlow\n```"]
+)
+def test_what_only_looks_like_its_heading_does_not(site, text):
+    assert found(site.write({"all.md": page("All", text)}), "ApiTooSlow") == []
+
+
+def test_a_miss_parses_no_page_and_suggests_without_opening(site):
+    view = site.view()
+    refusal = ask(view, "find_runbook_for_alert", alert="DiskFul")
+    assert refusal["suggestions"] == ["db/DiskFull"]
+    assert refusal["unmatched"] == ["DiskFul"]
+    assert not any(entry.document.is_outlined for entry in view.catalog.entries)
+
+
+@pytest.mark.parametrize(
+    "alert", ["PayDown", "PayDwn", "PayLate", "pay-rule", "[FIRING:1] pay-rule (x)", "[FIRING:1] paid (Watchdog)"]
+)
+def test_a_hidden_service_answers_like_a_missing_one(site, alert):
+    site.write({"../rules/r.yaml": rules(linked("pay-rule", "runbooks/pay.md"))})
+    missing = ask(site.view("web", "db"), "find_runbook_for_alert", alert=alert)
+    site.write({"pay.md": page("Pay", "## PayLate\n\nWait.", alerts=["PayDown", "paid"]), "pay/Watchdog.md": "W"})
+    assert ask(site.view("web", "db"), "find_runbook_for_alert", alert=alert) == missing
+    assert find(site, alert) != missing
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        'runbooks/{{ index $labels "svc" | lower }}.md',
+        "runbooks/{{ toLower $labels.svc }}.md",
+        'runbooks/{{- toLower (index .Labels "svc") -}}.md',
+    ],
+)
+def test_label_templates(site, link):
+    site.write({"../rules/r.yaml": rules(linked("Down", link))})
+    assert found(site, "Down", labels={"svc": "Web"}) == [("Web", "alert_rule")]
+    assert "pass `labels`" in find(site, "Down")["message"]
+
+
+def test_a_shared_name_never_leads_to_the_runbook_of_a_rule_with_other_labels(site):
+    site.write(
+        {"../rules/r.yaml": rules(linked("Burn", "web.md", slo="web"), linked("Burn", "db/README.md", slo="db"))}
+    )
+    assert found(site, "Burn", labels={"slo": "db"}) == [("DB", "alert_rule")]
+    assert found(site, "[FIRING:1] Burn (db page)") == [("DB", "alert_rule")]
+    assert found(site, "Burn", labels={"slo": "mail"}) == []
+
+
+def test_a_page_of_other_alerts_sections_is_not_this_alerts_runbook(site):
+    site.write({"all.md": page("All", "## Here\n\nA."), "../rules/r.yaml": rules(linked("Gone", "all.md#gone"))})
+    assert "a section that all does not have" in find(site, "Gone")["message"]
+
+
+def test_only_an_alert_that_finds_its_steps_counts_as_covered(site):
+    links = {"A": "web.md#a", "B": "web.md#section-2", "C": "{{ $labels.x }}.md", "D": "db/DiskFull.md#fix"}
+    site.write({"../rules/r.yaml": rules(*(linked(name, link) for name, link in links.items()))})
+    assert "Alerts with a runbook: 1 of 4." in site.cli("check").stdout
+
+
+def test_no_warning_is_said_twice_or_contradicts_another(site):
+    site.commit({"long.md": page("Long", "Some words.\n\n" * 2000, status="draft")})
+    result = find(site, "X", runbook_url="long.md#gone")
+    warnings = result["warnings"] + result["reading"]["warnings"]
+    assert len(warnings) == len(set(warnings))
+    assert "page 1 of 2" in " ".join(warnings)
+    assert "all of it" not in " ".join(warnings)
+
+
+def test_an_anchor_that_is_spelt_as_the_alerts_name_selects_its_heading(site):
+    site.write({"all.md": page("All", "## Latency(ms)\n\nLook.\n\n## Other\n\nNo.")})
+    assert find(site, "Latency(ms)", runbook_url="all.md#Latency(ms)")["matches"][0]["section"] == "latencyms"

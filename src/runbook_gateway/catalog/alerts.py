@@ -1,86 +1,206 @@
 """From an alert to its runbooks. Exact, never fuzzy."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Literal, NamedTuple
 
+from runbook_gateway.catalog.alert_names import AlertNames, NameIndex, is_page_for, sections_named
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.alert_names import name_in, name_key
 from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.documents.link_templates import labels_used
 from runbook_gateway.documents.outline import Section
 from runbook_gateway.ids import fold, is_index
+from runbook_gateway.text import nearest
 
-MatchedBy = Literal["runbook_url", "alerts", "alert_rule", "file_name"]
+MatchedBy = Literal["runbook_url", "alerts", "alert_rule", "file_name", "heading"]
+Labels = Mapping[str, Any]
+# A heading such as Impact stands on every page, and each would have to be parsed.
+_MAX_PAGES_BY_HEADING = 50
+_LINKS_REMEMBERED = 1024
+_SUGGESTIONS = 5
+_SUGGESTION_LIKENESS = 70
 
 
 class Match(NamedTuple):
     entry: Entry
-    anchor: str | None
+    # None for the whole page.
+    section: Section | None
     matched_by: MatchedBy
-
-    @property
-    def section(self) -> Section | None:
-        return self.entry.document.outline.section(self.anchor) if self.anchor else None
+    # What the link named, if the page has no such section.
+    missing_anchor: str | None = None
 
 
 class AlertRouter:
     def __init__(self, catalog: Catalog, links: LinkResolver) -> None:
-        self._catalog, self._links = catalog, links
+        self.catalog = catalog
+        self.index = AlertNames(catalog)
+        self._resolve = lru_cache(_LINKS_REMEMBERED)(links.for_alert)
 
     @cached_property
-    def _index(self) -> dict[tuple[MatchedBy, str], list[Entry]]:
-        index: dict[tuple[MatchedBy, str], list[Entry]] = defaultdict(list)
-        for entry in self._catalog.entries:
-            for alert in set(map(fold, entry.document.meta.alerts)):
-                index["alerts", alert].append(entry)
-            # An index page is named by its folder.
-            name = entry.path.rpartition("/")[0].rpartition("/")[2] if is_index(entry.path) else entry.file_name
-            index["file_name", fold(name)].append(entry)
-        return dict(index)
+    def _rules_by_key(self) -> dict[str, list[AlertRule]]:
+        by_key: dict[str, list[AlertRule]] = defaultdict(list)
+        for rules in self.catalog.alert_rules.values():
+            by_key[name_key(rules[0].name)] += rules
+        return dict(by_key)
 
     @cached_property
     def names(self) -> list[str]:
         """Names that look like alerts' and lead to a served runbook."""
-        served = self._catalog.served
-        names = {alert for entry in served for alert in entry.document.meta.alerts}
-        names |= {entry.file_name for entry in served if not entry.file_name.islower() and not is_index(entry.path)}
-        for rules in self._catalog.alert_rules.values():
-            targets = (self.target(rule, {}) for rule in rules)
-            if any(target and target.entry and target.entry.is_served for target in targets):
-                names.add(rules[0].name)
+        names = set(self._linked_pages)
+        for entry in self.catalog.served:
+            names.update(entry.document.meta.alerts)
+            if not entry.file_name.islower() and not is_index(entry.path):
+                names.add(entry.file_name)
         return sorted(names)
 
-    def rules(self, alert: str, labels: Mapping[str, str]) -> list[AlertRule]:
-        """The rules of this name whose own labels fit `labels` best."""
+    @cached_property
+    def _linked_pages(self) -> dict[str, Entry]:
+        """By a rule's name, a served runbook that it links to."""
+        pages = {}
+        for rules in self.catalog.alert_rules.values():
+            for rule in rules:
+                target = self.target(rule, {})
+                if target and target.entry and target.entry.is_served:
+                    pages[rule.name] = target.entry
+        return pages
 
-        def misfit(rule: AlertRule) -> tuple[int, int]:
-            shared = [labels[key] == value for key, value in rule.labels.items() if key in labels and "{{" not in value]
-            return shared.count(False), -shared.count(True)
+    def rules(self, alert: str, labels: Labels) -> list[AlertRule]:
+        """The rules of this name that the caller may see, and whose own labels fit `labels` best."""
+        named = self._rules_by_key.get(name_key(alert), [])
+        rules = [rule for rule in named if self._is_visible(rule, labels)]
+        rules = [rule for rule in rules if fold(rule.name) == fold(alert)] or rules
+        if len(named) > 1:
+            # Where many rules share a name, as those for error budgets do, another's runbook is the wrong one.
+            rules = [rule for rule in rules if _fit(rule, labels).contradicted <= {"severity"}]
+        ranks = {rule: _fit(rule, labels).rank for rule in rules}
+        best = max(ranks.values(), default=None)
+        return [rule for rule in rules if ranks[rule] == best]
 
-        rules = self._catalog.alert_rules.get(fold(alert), [])
-        best = min(map(misfit, rules), default=None)
-        return [rule for rule in rules if misfit(rule) == best]
+    def _is_visible(self, rule: AlertRule, labels: Labels) -> bool:
+        """A rule's link and description can give away the service that it belongs to."""
+        if self.catalog.visibility is None or rule.link is None:
+            return True
+        target = self.target(rule, labels)
+        return bool(target and target.entry)
 
-    def target(self, rule: AlertRule, labels: Mapping[str, str]) -> Target | None:
+    def knows(self, alert: str) -> bool:
+        """Whether a rule, an `alerts` key or a file has this name."""
+        key = name_key(alert)
+        return key in self.index.listed or key in self.index.files or bool(self.rules(alert, {}))
+
+    def deciding_labels(self, alert: str) -> list[str]:
+        """The only labels that can make a difference to where this alert leads."""
+        names: set[str] = set()
+        for rule in self._rules_by_key.get(name_key(alert), []):
+            names.update(rule.labels, labels_used(rule.link or ""))
+        return sorted(names)
+
+    def target(self, rule: AlertRule, labels: Labels) -> Target | None:
         link = rule.filled_link(labels)
-        return self._links.for_alert(link, rule.name) if link else None
+        return self._resolve(link, rule.name) if link else None
 
-    def route(
-        self, alert: str, rules: list[AlertRule], labels: Mapping[str, str], url: str | None = None
-    ) -> list[Match]:
+    def route(self, alert: str, rules: list[AlertRule], labels: Labels, links: Sequence[str] = ()) -> list[Match]:
         """Every match at the first level that has one, served or not."""
+        matches = _followed([self._resolve(link, alert) for link in links], alert, "runbook_url")
+        if matches:
+            return matches
+        for is_exact in (True, False):
+            matches = self._declared(alert, rules, labels, is_exact)
+            matches = matches or _named(self.index.files, alert, "file_name", is_exact)
+            if matches:
+                return matches
+        return self._by_heading(alert)
 
-        def linked(targets: list[Target | None], level: MatchedBy) -> list[Match]:
-            return list(dict.fromkeys(Match(t.entry, t.anchor, level) for t in targets if t and t.entry))
+    def _declared(self, alert: str, rules: list[AlertRule], labels: Labels, is_exact: bool) -> list[Match]:
+        """Pages that list the alert, and those that its rules link to. Neither may hide the other."""
+        listed = _named(self.index.listed, alert, "alerts", is_exact)
+        targets = [self.target(rule, labels) for rule in rules if not is_exact or fold(rule.name) == fold(alert)]
+        listing = {match.entry for match in listed}
+        return listed + [match for match in _followed(targets, alert, "alert_rule") if match.entry not in listing]
 
-        def named(level: MatchedBy) -> list[Match]:
-            return [Match(entry, None, level) for entry in self._index.get((level, fold(alert)), [])]
+    def _by_heading(self, alert: str) -> list[Match]:
+        key = name_key(alert)
+        entries = dict.fromkeys(naming.entry for naming in self.index.likely_headings.get(key, []))
+        matches = []
+        pages = 0
+        for entry in entries:
+            found = [Match(entry, section, "heading") for section in sections_named(entry, key)]
+            matches += found
+            pages += bool(found)
+            if pages == _MAX_PAGES_BY_HEADING:
+                break
+        exact = [match for match in matches if match.section and fold(name_in(match.section.title)) == fold(alert)]
+        return exact or matches
 
-        return (
-            linked([self._links.for_alert(url, alert)] if url else [], "runbook_url")
-            or named("alerts")
-            or linked([self.target(rule, labels) for rule in rules], "alert_rule")
-            or named("file_name")
-        )
+    def suggestions(self, alert: str) -> list[str]:
+        """The IDs of served runbooks that answer to a similar name."""
+        keys = nearest(name_key(alert), self._pages_by_key, _SUGGESTIONS, _SUGGESTION_LIKENESS)
+        return list(dict.fromkeys(str(self._pages_by_key[key].id) for key in keys))
+
+    @cached_property
+    def _pages_by_key(self) -> dict[str, Entry]:
+        pages = {name_key(name): entry for name, entry in self._linked_pages.items()}
+        for index in (self.index.listed, self.index.files, self.index.likely_headings):
+            for key, namings in index.items():
+                served = next((naming.entry for naming in namings if naming.entry.is_served), None)
+                if served:
+                    pages.setdefault(key, served)
+        return pages
+
+
+def disagree(matches: list[Match]) -> bool:
+    """Whether a rule links to one runbook while another lists the alert."""
+    return {"alerts", "alert_rule"} <= {match.matched_by for match in matches}
+
+
+class _Fit(NamedTuple):
+    """The names of a rule's labels that the alert has with the same value, and with another."""
+
+    agreed: set[str]
+    contradicted: set[str]
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return -len(self.contradicted), len(self.agreed)
+
+
+def _fit(rule: AlertRule, labels: Labels) -> _Fit:
+    shared = {name for name, value in rule.labels.items() if name in labels and "{{" not in value}
+    agreed = {name for name in shared if labels[name] == rule.labels[name]}
+    return _Fit(agreed, shared - agreed)
+
+
+def _named(index: NameIndex, alert: str, level: MatchedBy, is_exact: bool) -> list[Match]:
+    namings = index.get(name_key(alert), [])
+    entries = [entry for spelling, entry in namings if not is_exact or fold(spelling) == fold(alert)]
+    return [Match(entry, None, level) for entry in dict.fromkeys(entries)]
+
+
+def _followed(targets: list[Target | None], alert: str, level: MatchedBy) -> list[Match]:
+    matches = []
+    for target in targets:
+        if target and target.entry:
+            matches += _place_in(target.entry, target.anchor, alert, level)
+    return list(dict.fromkeys(matches))
+
+
+def _place_in(entry: Entry, anchor: str | None, alert: str, level: MatchedBy) -> list[Match]:
+    if anchor is None or not entry.is_served:
+        return [Match(entry, None, level)]
+    outline = entry.document.outline
+    if outline.has_anchor(anchor) or anchor.lower() == "top":
+        return [Match(entry, outline.section(anchor), level)]
+    key = name_key(alert)
+    if not key:
+        return [Match(entry, None, level, anchor)]
+    by_heading = [Match(entry, section, level) for section in sections_named(entry, key)]
+    if by_heading:
+        return by_heading
+    if name_key(anchor) in (key, "alert" + key, "alertname" + key) and not is_page_for(entry, alert):
+        # A page with a section for each alert has none for this one. The rest of it is other alerts' steps.
+        return []
+    return [Match(entry, None, level, anchor)]

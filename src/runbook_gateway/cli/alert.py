@@ -1,12 +1,17 @@
 """`alert`."""
 
+import sys
+
 import click
 
 from runbook_gateway.cli.opening import open_view
 from runbook_gateway.cli.options import alerts_option, json_option, with_alert_rules, with_settings
 from runbook_gateway.cli.output import say, say_json, table, warn
 from runbook_gateway.cli.readings import print_reading
+from runbook_gateway.documents.notifications import MAX_BYTES
+from runbook_gateway.errors import SetupError
 from runbook_gateway.settings import Settings
+from runbook_gateway.tools.find_runbook_for_alert import AlertResult
 from runbook_gateway.tools.read_runbook import read_whole
 from runbook_gateway.tools.table import run_tool
 
@@ -26,23 +31,46 @@ def alert_command(
     alerts: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Find an alert's runbook."""
+    """Find an alert's runbook.
+
+    NAME is the alert's name, or its notification as it arrived. With -, that is read from stdin.
+    """
     if not all("=" in label for label in labels):
         raise click.UsageError("Write each --label as NAME=VALUE.")
+    alert = _from_stdin() if name == "-" else name
     view = open_view(with_alert_rules(settings, alerts))
     warn(file.problem.at(file.path) for file in view.catalog.alert_rule_files if file.problem)
     given = dict(label.split("=", 1) for label in labels)
-    result = run_tool(view, "find_runbook_for_alert", alert=name, runbook_url=runbook_url, labels=given)
-    if result["reading"] and result["reading"]["next_cursor"]:
-        result["reading"] = read_whole(
-            view, **{key: result["matches"][0][key] for key in ("service", "runbook", "section")}
-        )
+    result = run_tool(view, "find_runbook_for_alert", alert=alert, runbook_url=runbook_url, labels=given)
+    reading = result["reading"]
+    if reading and reading["next_cursor"]:
+        # A reading is that of the first match.
+        section = result["matches"][0]["section"]
+        result["reading"] = read_whole(view, service=reading["service"], runbook=reading["runbook"], section=section)
     if as_json:
-        return say_json(result)
-    table([(match["citation"], f"matched by {match['matched_by']}") for match in result["matches"]])
-    if rule := result["rule"]:
+        say_json(result)
+    else:
+        _print(result)
+
+
+def _from_stdin() -> str:
+    # One byte more than the limit, so that the tool refuses it.
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if b"\0" in data:
+        raise SetupError("The notification is not UTF-8. Save it as UTF-8.")
+    return data.decode(errors="replace")
+
+
+def _print(result: AlertResult) -> None:
+    rows = [
+        (match["citation"], match["alert"] or "", f"matched by {match['matched_by']}") for match in result["matches"]
+    ]
+    rows += [("no runbook", name, "") for name in result["unmatched"]]
+    table(rows)
+    rule = result["rule"]
+    if rule:
         table([("expression", rule["expression"]), *rule["annotations"].items()])
-    if reading := result["reading"]:
+    if result["reading"]:
         say("")
-        print_reading(reading)
-    return warn(warning for warning in result["warnings"] if not reading or warning not in reading["warnings"])
+        print_reading(result["reading"])
+    warn(result["warnings"])

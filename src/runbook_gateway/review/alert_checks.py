@@ -1,18 +1,21 @@
 """Checks that alerts and runbooks find each other."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from runbook_gateway.catalog.alerts import AlertRouter
+from runbook_gateway.catalog.alert_names import is_page_for
+from runbook_gateway.catalog.alerts import AlertRouter, Match, disagree
 from runbook_gateway.catalog.links import Target
 from runbook_gateway.documents.alert_rules import AlertRule
-from runbook_gateway.ids import fold
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
 from runbook_gateway.review.link_checks import LinkChecker, has_anchor, is_there
 from runbook_gateway.sources.forge import is_file_page
 from runbook_gateway.text import shorten
+
+_LINK_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -29,64 +32,101 @@ class AlertChecker:
 
     def own_sites(self) -> set[str]:
         """Where the runbooks are evidently published, since some rule's link there finds one."""
-        targets = (
-            (rule, self.router.target(rule, {})) for rules in self.catalog.alert_rules.values() for rule in rules
-        )
-        return {_site(rule) for rule, target in targets if target and target.entry} - {""}
+        sites = set()
+        for rules in self.catalog.alert_rules.values():
+            for rule in rules:
+                target = self.router.target(rule, {})
+                if target and target.entry:
+                    sites.add(_site(rule))
+        return sites - {""}
 
     def findings(self, own_sites: set[str]) -> tuple[list[Finding], Coverage]:
-        catalog = self.catalog
-        findings = [finding(file.path, file.problem, "") for file in catalog.alert_rule_files if file.problem]
+        files = self.catalog.alert_rule_files
+        findings = [finding(file.path, file.problem, "") for file in files if file.problem]
         uncovered = []
-        for rules in catalog.alert_rules.values():
-            name = rules[0].name
-            broken = [found for rule in rules if (found := self._in_rule(rule, own_sites))]
-            findings += broken
-            # Where a templated link leads is only known when the alert fires.
-            is_templated = any("{{" in (rule.filled_link({}) or "") for rule in rules)
-            if is_templated or any(match.entry.is_served for match in self.router.route(name, rules, {})):
+        for rules in self.catalog.alert_rules.values():
+            broken_links = self._broken_links(rules, own_sites)
+            findings += broken_links
+            matches = self.router.route(rules[0].name, rules, {})
+            if disagree(matches):
+                findings.append(_conflict(rules[0], matches))
+            if any(_covers(match, rules[0].name) for match in matches):
                 continue
-            uncovered.append(name)
-            if not broken and not catalog.outages:
-                message = f"The alert {name} has no runbook here. Link its rule to one, or list it under `alerts`."
-                findings.append(finding(rules[0].path, Problem("alert-without-runbook", rules[0].line, message)))
+            uncovered.append(rules[0].name)
+            # Such a link may well lead to a runbook once the alert fires with its labels.
+            is_templated = any(_has_templated_path(rule.filled_link({}) or "") for rule in rules)
+            if not (broken_links or is_templated or self.catalog.outages):
+                findings.append(_without_runbook(rules[0]))
         # A skipped file may be the one that defines it.
-        if not any(file.problem for file in catalog.alert_rule_files):
+        if not any(file.is_skipped for file in files):
             findings += self._undefined_alerts()
-        return findings, Coverage(len(catalog.alert_rules), sorted(uncovered))
+        return findings, Coverage(len(self.catalog.alert_rules), sorted(uncovered))
 
-    def _in_rule(self, rule: AlertRule, own_sites: set[str]) -> Finding | None:
-        link = rule.filled_link({})
-        if not link or "{{" in link.partition("#")[0]:
+    def _broken_links(self, rules: list[AlertRule], own_sites: set[str]) -> list[Finding]:
+        findings = []
+        for rule in rules:
+            link = rule.filled_link({})
+            # Where a templated path leads is only known when the alert fires.
+            if not link or _has_templated_path(link):
+                continue
+            target = self.router.target(rule, {})
+            self._links.pointers[rule.path, link] = target.entry if target else None
+            cause = self._fault(rule, target, own_sites)
+            if cause:
+                message = f"The alert {rule.name} links to {shorten(link, _LINK_CHARS)!r}, {cause}"
+                findings.append(finding(rule.path, Problem("alert-link", rule.line, message), f"{rule.name} {link}"))
+        return findings
+
+    def _fault(self, rule: AlertRule, target: Target | None, own_sites: set[str]) -> str | None:
+        if target is None or target.entry is None:
+            if self._is_ours_and_missing(rule, target, own_sites):
+                return "a runbook that does not exist. Write it, or correct the link."
             return None
-        target = self.router.target(rule, {})
-        entry = self._links.pointers[rule.path, link] = target.entry if target else None
-        if target and entry:
-            if entry.is_retired:
-                cause = f"{entry.id}, which is retired. Point it at the replacement."
-            elif target.anchor and entry.document.body and not has_anchor(entry.document, target):
-                cause = f"a section that {entry.id} does not have. {self._links.anchor_fix(entry.document, target)}"
-            else:
-                return None
-        elif self._is_ours_and_missing(rule, target, own_sites):
-            cause = "a runbook that does not exist. Write it, or correct the link."
-        else:
-            return None
-        message = f"The alert {rule.name} links to {shorten(link, 200)!r}, {cause}"
-        return finding(rule.path, Problem("alert-link", rule.line, message), f"{rule.name} {link}")
+        entry = target.entry
+        if entry.is_retired:
+            return f"{entry.id}, which is retired. Point it at the replacement."
+        if target.anchor and entry.document.body and not has_anchor(entry.document, target):
+            return f"a section that {entry.id} does not have. {self._links.anchor_fix(entry.document, target)}"
+        return None
 
     def _is_ours_and_missing(self, rule: AlertRule, target: Target | None, own_sites: set[str]) -> bool:
         # A link that names no source may lead into a remote one, which `check` does not fetch.
         if self.catalog.outages and not (target and target.source):
             return False
-        return target.must_exist and not is_there(target) if target else _site(rule) in own_sites
+        if target is None:
+            return _site(rule) in own_sites
+        return target.must_exist and not is_there(target)
 
     def _undefined_alerts(self) -> Iterator[Finding]:
         for entry in self.catalog.served:
             for alert in entry.document.meta.alerts:
-                if fold(alert) not in self.catalog.alert_rules and not entry.source.settings.git:
+                if not entry.source.is_remote and not self.router.rules(alert, {}):
                     message = f"No alert rule is named {alert!r}. Correct the name, or remove it."
                     yield finding(entry.path, Problem("unknown-alert", entry.document.header.lines["alerts"], message))
+
+
+def _has_templated_path(link: str) -> bool:
+    return "{{" in re.split("[?#]", link)[0]
+
+
+def _covers(match: Match, alert: str) -> bool:
+    """A page that lacks the linked section may say nothing about the alert, unless it is the alert's own."""
+    return match.entry.is_served and (match.missing_anchor is None or is_page_for(match.entry, alert))
+
+
+def _conflict(rule: AlertRule, matches: list[Match]) -> Finding:
+    listing = next(match.entry for match in matches if match.matched_by == "alerts")
+    linked = next(match.entry for match in matches if match.matched_by == "alert_rule")
+    message = (
+        f"The alert {rule.name} links to {linked.id}, but {listing.id} lists it under `alerts`. "
+        "Correct the link, or take it off that list."
+    )
+    return finding(rule.path, Problem("alert-conflict", rule.line, message), f"{rule.name} {listing.id}")
+
+
+def _without_runbook(rule: AlertRule) -> Finding:
+    message = f"The alert {rule.name} has no runbook here. Link its rule to one, or list it under `alerts`."
+    return finding(rule.path, Problem("alert-without-runbook", rule.line, message))
 
 
 def _site(rule: AlertRule) -> str:
@@ -96,4 +136,7 @@ def _site(rule: AlertRule) -> str:
     except ValueError:
         return ""
     folders = url.path.strip("/").split("/")[:-1]
-    return "/".join([url.hostname, *folders[: 2 if is_file_page(url) else 1]]) if url.hostname else ""
+    if not url.hostname:
+        return ""
+    depth = 2 if is_file_page(url) else 1
+    return "/".join([url.hostname, *folders[:depth]])

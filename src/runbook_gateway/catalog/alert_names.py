@@ -1,0 +1,84 @@
+"""The names by which a catalog's runbooks answer to alerts: `alerts` keys, file names and headings."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.alert_names import likely_headings, name_in, name_in_raw_heading, name_key
+from runbook_gateway.documents.outline import Section
+from runbook_gateway.ids import is_index
+
+
+class Naming(NamedTuple):
+    """One runbook answers to a name, spelled like this."""
+
+    spelling: str
+    entry: Entry
+
+
+# By `name_key`.
+NameIndex = dict[str, list[Naming]]
+
+
+class AlertNames:
+    """Each index is made when it is first needed, and none parses a page."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    @cached_property
+    def listed(self) -> NameIndex:
+        index = defaultdict(list)
+        for entry in self._catalog.entries:
+            for alert in entry.document.meta.alerts:
+                index[name_key(alert)].append(Naming(alert, entry))
+        return dict(index)
+
+    @cached_property
+    def files(self) -> NameIndex:
+        index = defaultdict(list)
+        for entry in self._catalog.entries:
+            name = page_name(entry)
+            index[name_key(name)].append(Naming(name, entry))
+        index.pop("", None)
+        return dict(index)
+
+    @cached_property
+    def likely_headings(self) -> NameIndex:
+        """Judged by the text alone: `sections_named` tells which are real."""
+        # Most headings, such as Impact, stand on many pages.
+        pages_by_line = defaultdict(list)
+        for entry in self._catalog.entries:
+            for line in likely_headings(entry.document.body):
+                pages_by_line[line].append(entry)
+        index: NameIndex = defaultdict(list)
+        for line, entries in pages_by_line.items():
+            name = name_in_raw_heading(line)
+            index[name_key(name)] += [Naming(name, entry) for entry in entries]
+        index.pop("", None)
+        return dict(index)
+
+
+def page_name(entry: Entry) -> str:
+    """An index page is named by its folder."""
+    if not is_index(entry.path):
+        return entry.file_name
+    folder = entry.path.rpartition("/")[0]
+    return folder.rpartition("/")[2]
+
+
+def is_page_for(entry: Entry, alert: str) -> bool:
+    own_names = [page_name(entry), *entry.document.meta.alerts]
+    return name_key(alert) in map(name_key, own_names)
+
+
+def sections_named(entry: Entry, key: str) -> Iterator[Section]:
+    """Those whose heading is the alert's name, leaving out one that lies inside another."""
+    covered_until = 0
+    for section in entry.document.outline.sections:
+        if section.start >= covered_until and name_key(name_in(section.title)) == key:
+            covered_until = section.end
+            yield section

@@ -1,0 +1,59 @@
+"""When two spellings are one alert's name, and which name a heading gives."""
+
+import html
+import re
+
+from runbook_gateway.ids import fold
+
+_SEPARATORS = re.compile(r"[\s_.:/–—-]+")
+# p9.9 is not p99.
+_DROPPED_SEPARATORS = re.compile(r"(?<!\d) | (?!\d)")
+_QUOTES = "\"'`“”‘’«»*"
+# A number or an emoji in front.
+_ORNAMENT = re.compile(r"""(?:\d[\d.]{0,8}[.)]\s+|[^\w\s"'`“‘«*(\[]{1,8}\s+)?""")
+_LABEL = re.compile(
+    rf"""(?: (?:\w+\ )?(?:alert|alarm)(?:\ ?(?:name|rule))? | (?:monitor|rule)(?:\ name)?
+      | (?:run|play)book(?:\ for)? | name )
+    (?: \**\s*[:：]\**\s* | \s+[–—-]\s+ | \s+(?=[{_QUOTES}])
+      # With no mark at all, only before one word that is spelt like an alert's name.
+      | \s+(?=\w+?(?-i:[A-Z][a-z]|_)\w*+\Z) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+# Lines that may be headings: after #, in an <h2>, or underlined. Each starts with a fixed character, to be found fast.
+_HASHED = re.compile(r"#[ \t]+([^\n]{1,500})")
+_TAGGED = re.compile(r"<[hH][1-6][^<>]{0,500}>(.{1,500}?)</[hH]", re.DOTALL)
+_UNDERLINE = re.compile(r"\n[ >]*+(?:=++|-++)[ \t]*+(?=\n|\Z)")
+_MARKUP = re.compile(r"\]\([^()]*\)|\]\[[^\[\]]*\]|<[^<>]*>|\{[:#. ][^{}]*\}|[\[\]\\*`~]|\s#+\s*$")
+
+
+def name_key(name: str) -> str:
+    """What DiskFull, disk-full, disk_full and Disk Full have in common."""
+    return _DROPPED_SEPARATORS.sub("", " ".join(words_of(name)))
+
+
+def words_of(name: str) -> list[str]:
+    return _SEPARATORS.sub(" ", fold(name)).split()
+
+
+def name_in(heading: str) -> str:
+    """The heading without what may stand around an alert's name, as in `Alert Name: "DiskFull"`."""
+    name = heading.strip()
+    for prefix in (_ORNAMENT, _LABEL):
+        found = prefix.match(name)
+        if found:
+            name = name[found.end() :]
+    return name.strip(_QUOTES + " ")
+
+
+def likely_headings(body: str) -> set[str]:
+    """A body's headings and some lines that only look like one, in a small part of the time that parsing takes."""
+    lines = _HASHED.findall(body) + _TAGGED.findall(body)
+    for underline in _UNDERLINE.finditer(body):
+        line_start = body.rfind("\n", 0, underline.start()) + 1
+        lines.append(body[line_start : underline.start()].lstrip("> "))
+    return set(lines)
+
+
+def name_in_raw_heading(line: str) -> str:
+    return name_in(html.unescape(_MARKUP.sub("", line)))

@@ -1,0 +1,77 @@
+"""Seeded properties of notifications and rule files."""
+
+import json
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ask, linked, page, rules
+from test_properties import texts
+
+from runbook_gateway.documents.alert_rules import parse_rule_file
+
+
+def json_values(keys, leaves):
+    def containers(inner):
+        return st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(keys.split()), inner, max_size=4)
+
+    return st.recursive(st.none() | st.integers() | leaves, containers, max_leaves=12)
+
+
+notification_text = texts(
+    *'[FIRING:1]|[RESOLVED]|[Triggered on {|}] |ALARM: "|" in |Labels:|Annotations:|Source:|\n - | = | |(|)|\n'.split(
+        "|"
+    ),
+    *"alertname runbook_url Runbook: Burn DiskFull postgres https://d.example/runbooks/ < > | # { [ {{ … %".split(),
+    size=14,
+)
+notification_json = json_values(
+    "alerts labels alertname annotations runbook_url status payload custom_details firing Message AlarmName title "
+    "actions url text slo rulename commonLabels",
+    notification_text,
+).map(json.dumps)
+
+
+@pytest.fixture
+def view(repo):
+    repo.configure(alert_rules=["r.yaml"])
+    burning = rules(linked("Burn", "{{ toLower $labels.slo }}.md"), linked("Burn", "disk-full.md#x", slo="a"))
+    repo.commit({"disk-full.md": page("Disk"), "postgres.md": page("Postgres"), "../r.yaml": burning})
+    return repo.view()
+
+
+@given(notification_text | notification_json)
+def test_any_notification_gets_an_answer(view, text):
+    answer = ask(view, "find_runbook_for_alert", alert=text)
+    assert answer.get("matches") or answer["error"] in ("invalid_arguments", "no_runbook_for_alert")
+
+
+label_values = st.lists(
+    st.sampled_from(["postgres", "disk-full", "critical", "10.0.0.1:9100", "a=b", "(x)"]), max_size=4
+)
+
+
+@given(st.sampled_from(["DiskFull", "FanStopped"]), label_values, label_values, st.booleans())
+def test_a_titles_other_values_never_change_the_answer(view, name, grouped, others, is_grouped_by_name):
+    grouped = [value for value in grouped if value != "(x)"]
+    (grouped if is_grouped_by_name else others).insert(0, name)
+    answer = ask(view, "find_runbook_for_alert", alert=f"[FIRING:1] {' '.join(grouped)} ({' '.join(others)})")
+    assert answer == ask(view, "find_runbook_for_alert", alert=name)
+
+
+rule_documents = json_values(
+    "groups rules alert expr title data model type name duration conditions evaluator params labels annotations "
+    "grafana_alert record runbook",
+    st.sampled_from(
+        ["alerting", "threshold", "classic_conditions", "60", "²", "groups:\n- rules: [", rules({"alert": "A"})]
+    ),
+)
+
+
+@given(rule_documents, st.sampled_from([json.dumps, yaml.safe_dump]))
+def test_any_document_gives_rules_that_have_a_name_and_a_line(document, dump):
+    text = dump({"rules": [document], "other": document})
+    for rule in parse_rule_file("r.yaml", text.encode()).rules:
+        assert rule.name
+        assert 1 <= rule.line <= text.count("\n") + 1

@@ -1,0 +1,74 @@
+"""Seeded properties of the command check. The shell itself says whether two commands are the same."""
+
+import re
+import subprocess
+
+from hypothesis import given
+from hypothesis import strategies as st
+from test_commands import BAD_VALUES, checked
+from test_properties import texts
+
+ARGUMENTS = [
+    "get", "--dry-run", "-n", "--tail=5", "'a b'", "<pod>", "pod/<pod>", "--node=$NODE", '"${NS}"', "'<pod>-1'",
+    '"in $NS now"', "{{ zone }}", "'{\"name\": \"<name of it>\"}'", '"$(show <pod>)"', "| show", "&& show",
+]  # fmt: skip
+PLACEHOLDER = re.compile(r"<[a-z ]+>|\$NODE|\$NS|\$\{NS\}|\{\{ zone \}\}")
+commands = st.lists(st.sampled_from(ARGUMENTS), max_size=6).map(lambda arguments: ["show", *arguments, "<pod>"])
+values = st.from_regex(r"[a-z0-9][a-z0-9._:-]{0,8}", fullmatch=True)
+gaps = st.sampled_from([" ", "   ", "\t", " \\\n", " \\\n    "])
+
+
+def filled(words, value):
+    return [PLACEHOLDER.sub(lambda _: value, word) for word in words]
+
+
+@given(commands, values, gaps, st.sampled_from(["", "$ ", "ann@db:~$ "]))
+def test_a_filled_in_command_is_found_however_it_is_laid_out(words, value, gap, prompt):
+    check = checked(" ".join(words), prompt + gap.join(filled(words, value)))
+    assert check.found
+    assert set(check.values.values()) == {value}
+
+
+@given(commands, values, st.data())
+def test_none_is_found_with_a_flag_added_or_a_word_dropped(words, value, data):
+    proposed = filled(words, value)
+    place = data.draw(st.integers(1, len(words) - 1))
+    before = proposed[:place]
+    assert not checked(" ".join(words), " ".join([*before, "--force", *proposed[place:]])).found
+    assert not checked(" ".join(words), " ".join([*before, "--force", *proposed[place + 1 :]])).found
+    assert not checked(" ".join(words), " ".join([*before, *proposed[place + 1 :]])).found
+
+
+@given(commands, st.sampled_from(BAD_VALUES))
+def test_none_is_found_with_a_command_hidden_in_a_value(words, value):
+    assert not checked(" ".join(words), " ".join(filled(words, value))).found
+
+
+def as_run(command, folder):
+    """The calls that bash makes of `show`, each with its arguments. It can find no program to run."""
+    script = f'PATH=; show() {{ printf "%s\\037" "$@"; echo; }}\n{command}'
+    return subprocess.run(["bash", "-rc", script], cwd=folder, capture_output=True, text=True).stdout
+
+
+@given(
+    st.sampled_from(["show <x> end", 'show "<x>" end', "show 'a <x>' end", "show a=<x>/b", "show '[\"<x>\"]'"]),
+    texts(*"a|a|1|.|/| |'|'|\"|\"|\\|*|{|,|}|#|-|;|\n|$|(|)|=".split("|"), size=4),
+)
+def test_whatever_is_found_runs_with_exactly_the_values_reported(tmp_path, written, value):
+    check = checked(written, written.replace("<x>", value))
+    if check.found and check.values and "~" not in value:
+        expected = as_run(written.replace("<x>", "VALUE"), tmp_path).replace("VALUE", check.values["<x>"])
+        assert as_run(check.proposed, tmp_path) == expected
+
+
+code = texts(
+    *"a |\n|\\\n|'|\"|`|$(|)|<<E|E|<x>|$X|{{ y }}|#|--|;|&& |$ |SELECT |DELETE FROM t|$$|  -f".split("|"),
+    " | ",
+    size=14,
+)
+
+
+@given(code, code, st.sampled_from(["sh", "sql", "promql", "powershell", ""]))
+def test_any_code_and_any_command_get_an_answer(written, proposed, language):
+    check = checked(written, proposed, language)
+    assert check.written is not None or not check.found
