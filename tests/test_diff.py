@@ -38,7 +38,7 @@ def test_json(changed):
         ("new", "added", None),
         ("same", "modified", None),
     ]
-    assert result["alerts"] == [{"alert": "Down", "from": ["gone"], "to": ["a"]}]
+    assert result["alerts"] == [{"alert": "Down", "change": "relinked", "from": ["gone"], "to": ["a"]}]
     by_tool = changed.ask("diff_runbook", service="a", from_revision=changed.git("rev-parse", "main~"))
     assert all(result["changes"][0][key] == by_tool[key] for key in ("metadata", "sections", "commands"))
 
@@ -86,3 +86,79 @@ def test_markdown_fits_a_comment(repo):
     repo.write({"a.md": "".join(f"## S{n}\n\n`rm -rf /var/lib/thing/{n}`\n" for n in range(3000))})
     text = repo.cli("diff", "--base", "HEAD", "--format", "markdown").stdout
     assert len(text) < 65_536 and "does not fit" in text and text.count("```") % 2 == 0
+
+
+ALL_ALERTS = page("Alerts", "## Slow\n\nOver 3 seconds.\n\n## Full\n\nGrow it.")
+
+
+def slow(expression="latency > 3", **more):
+    return {"alert": "Slow", "expr": expression, **more}
+
+
+@pytest.fixture
+def alerting(repo):
+    repo.configure(alert_rules=["r.yaml"])
+    repo.commit({"all.md": ALL_ALERTS, "../r.yaml": rules(slow(), {"alert": "Full"})})
+    return repo
+
+
+def alert_changes(repo):
+    return json.loads(repo.cli("diff", "--base", "HEAD", "--format", "json").stdout)["alerts"]
+
+
+@pytest.mark.parametrize(
+    "text, runbook_changed",
+    [(ALL_ALERTS, False), (ALL_ALERTS.replace("Grow", "Empty"), False), (ALL_ALERTS.replace("3", "5"), True)],
+)
+def test_a_moved_threshold_says_whether_the_alerts_own_steps_changed(alerting, text, runbook_changed):
+    alerting.write({"all.md": text, "../r.yaml": rules(slow("latency > 5"), {"alert": "Full"})})
+    [change] = alert_changes(alerting)
+    assert change["change"] == "modified"
+    assert change["expression"] == {"from": "latency > 3", "to": "latency > 5"}
+    assert change["runbook_changed"] is runbook_changed
+
+
+def test_alerts_in_text(alerting):
+    alerting.write({"../r.yaml": rules(slow("latency > 5", **{"for": "5m"}), {"alert": "New"})})
+    assert alerting.cli("diff", "--base", "HEAD").stdout.splitlines() == [
+        "3 alerts changed: 1 removed, 1 added, 1 modified.",
+        "",
+        "Alerts",
+        "  Full removed: it led to all#full",
+        "  New added: no runbook",
+        "  Slow modified: its runbook, all#slow, did not change",
+        "    - latency > 3",
+        "    - for: 0s",
+        "    + latency > 5",
+        "    + for: 5m",
+    ]
+
+
+def test_a_rewrapped_expression_is_no_change(alerting):
+    alerting.write({"../r.yaml": rules({"alert": "Full"}, slow("latency\n  >3"))})
+    assert alert_changes(alerting) == []
+
+
+def test_a_rule_file_that_cannot_be_read_has_not_lost_its_alerts(alerting):
+    alerting.write({"../r.yaml": "groups: ["})
+    assert alert_changes(alerting) == []
+    assert "r.yaml:2: These alert rules are skipped" in alerting.cli("diff", "--base", "HEAD").stdout
+
+
+def test_code_and_added_sections_are_shown_as_lines(repo):
+    old = page("A", "Wait five\nminutes.\n\n```yaml\na: 1\nb: 2\nc: 3\n```")
+    repo.commit({"a.md": old})
+    repo.write({"a.md": old.replace("five\n", "ten ").replace("b: 2", "b: 4") + "\n## New\n\n1. One\n2. Two\n"})
+    assert repo.cli("diff", "--base", "HEAD").stdout.splitlines()[3:] == [
+        "  a#a modified",
+        "    # A Wait [-five-] {+ten+} minutes.",
+        "      a: 1",
+        "    - b: 2",
+        "    + b: 4",
+        "      c: 3",
+        "  a#new added",
+        "    + ## New",
+        "    +",
+        "    + 1. One",
+        "    + 2. Two",
+    ]

@@ -3,86 +3,80 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from runbook_gateway.catalog.alerts import AlertRouter
-from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.links import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.comparison import Comparison, compare
-from runbook_gateway.ids import fold
 from runbook_gateway.review.change import Change
+from runbook_gateway.review.diff_alerts import AlertChange, alert_changes
+
+Kind = Literal["added", "removed", "renamed", "modified"]
+_ORDER: tuple[Kind, ...] = ("removed", "renamed", "added", "modified")
 
 
 @dataclass(frozen=True)
 class RunbookChange:
     id: str
-    change: Literal["added", "removed", "renamed", "modified"]
+    change: Kind
     path: str
     previous_id: str | None
     previous_path: str | None
     comparison: Comparison
     warnings: list[str]
 
-
-@dataclass(frozen=True)
-class AlertChange:
-    alert: str
-    before: list[str]
-    after: list[str]
+    @property
+    def has_both_sides(self) -> bool:
+        return self.change in ("modified", "renamed")
 
 
 @dataclass(frozen=True)
 class Review:
     changes: list[RunbookChange]
     alerts: list[AlertChange]
+    # About rule files whose alerts could not be compared.
+    warnings: list[str]
 
 
 def review(change: Change) -> Review:
-    changes = filter(None, (_runbook_change(old, new) for old, new in change.pairs))
-    order = "removed", "renamed", "added", "modified"
-    # Those that touch a destructive command come first, in case the output has to be cut.
-    ranked = sorted(changes, key=lambda c: (not c.comparison.commands["destructive"], order.index(c.change), c.id))
-    return Review(ranked, _alert_changes(change.before, change.after))
+    changes = []
+    for old, new in change.pairs:
+        if not (old and new and _is_unchanged(old, new)):
+            changes.append(_runbook_change(old, new))
+    warnings = [file.problem.at(file.path) for file in change.after.alert_rule_files if file.problem]
+    return Review(sorted(changes, key=_rank), alert_changes(change.before, change.after), warnings)
 
 
-def _runbook_change(old: Entry | None, new: Entry | None) -> RunbookChange | None:
-    kind: Literal["added", "removed", "renamed", "modified"] = "removed" if old else "added"
-    if old and new:
-        if (old.id, old.path, old.document.digest, old.is_served) == (
-            new.id,
-            new.path,
-            new.document.digest,
-            new.is_served,
-        ):
-            return None
-        kind = "modified" if old.id == new.id else "renamed"
+def _rank(change: RunbookChange) -> tuple[bool, int, str]:
+    """Those that touch a destructive command come first, in case the output has to be cut."""
+    is_harmless = not change.comparison.commands["destructive"]
+    return is_harmless, _ORDER.index(change.change), change.id
+
+
+def _is_unchanged(old: Entry, new: Entry) -> bool:
+    same_place = old.id == new.id and old.path == new.path
+    return same_place and old.content_digest == new.content_digest and old.is_served == new.is_served
+
+
+def _kind(old: Entry | None, new: Entry | None) -> Kind:
+    if old is None:
+        return "added"
+    if new is None:
+        return "removed"
+    return "modified" if old.id == new.id else "renamed"
+
+
+def _runbook_change(old: Entry | None, new: Entry | None) -> RunbookChange:
     entry = new or old
     assert entry
-    warnings = [f"It is invalid, and will not be served: {new.fault.message}"] if new and new.fault else []
+    warnings = []
+    if new and new.fault:
+        warnings.append(f"It is invalid, and will not be served: {new.fault.message}")
     if new and new.document.is_masked:
         warnings.append("It holds a credential, masked here.")
-    previous_id = str(old.id) if old and old.id != entry.id else None
-    previous_path = old.path if old and old.path != entry.path else None
-    comparison = compare(old.document if old else None, new.document if new else None)
-    return RunbookChange(str(entry.id), kind, entry.path, previous_id, previous_path, comparison, warnings)
-
-
-def _alert_changes(before: Catalog, after: Catalog) -> list[AlertChange]:
-    names: dict[str, str] = {}
-    for catalog in (before, after):
-        names |= {fold(alert): alert for entry in catalog.entries for alert in entry.document.meta.alerts}
-        names |= {folded: rules[0].name for folded, rules in catalog.alert_rules.items()}
-    routers = [AlertRouter(catalog, LinkResolver(catalog)) for catalog in (before, after)]
-    changes = (
-        AlertChange(name, *(_destinations(router, name) for router in routers)) for name in sorted(names.values())
+    return RunbookChange(
+        id=str(entry.id),
+        change=_kind(old, new),
+        path=entry.path,
+        previous_id=str(old.id) if old and old.id != entry.id else None,
+        previous_path=old.path if old and old.path != entry.path else None,
+        comparison=compare(old.document if old else None, new.document if new else None),
+        warnings=warnings,
     )
-    return [change for change in changes if change.before != change.after]
-
-
-def _destinations(router: AlertRouter, alert: str) -> list[str]:
-    places = set()
-    for match in router.route(alert, router.rules(alert, {}), {}):
-        entry = match.entry
-        if entry.is_served:
-            section = match.section
-            places.add(f"{entry.id}#{section.anchor}" if section else str(entry.id))
-    return sorted(places)

@@ -2,137 +2,154 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from runbook_gateway.documents.commands import is_destructive
-from runbook_gateway.documents.differences import Piece, word_changes
+from runbook_gateway.documents.differences import Piece, line_changes
 from runbook_gateway.review.diff import Review, RunbookChange
-from runbook_gateway.text import counted, markdown_block, markdown_code, one_line, printable, shorten
+from runbook_gateway.review.diff_alerts import AlertChange, Edit
+from runbook_gateway.review.diff_sections import passages
+from runbook_gateway.review.diff_styles import MarkdownStyle, TextStyle
+from runbook_gateway.text import counted
 
 # A GitHub comment holds 65,536 characters.
 MAX_MARKDOWN_CHARS = 60_000
 _LEADING_KEYS = ("status", "owner", "alerts", "replaced_by")
+_PIECES_IN_PASSAGE = 200
+_EXPRESSION_CONTEXT_LINES = 2
 
 
-class _Text:
-    """With colour codes, which the CLI strips outside a terminal."""
-
-    def heading(self, text: str) -> str:
-        return f"\n\x1b[1m{text}\x1b[0m"
-
-    def item(self, text: str, depth: int = 0) -> str:
-        return "  " * (depth + 1) + text
-
-    def quoted(self, text: str) -> str:
-        return printable(one_line(text))
-
-    def piece(self, piece: Piece) -> str:
-        shape = {"same": "{}", "removed": "\x1b[31m[-{}-]\x1b[0m", "added": "\x1b[32m{{+{}+}}\x1b[0m"}
-        return shape[piece[0]].format(self.quoted(piece[1]))
-
-    def commands(self, name: str, lines: list[str]) -> Iterator[str]:
-        yield self.item(self.quoted(name))
-        for line in lines:
-            yield self.item(f"\x1b[{31 if line[0] == '-' else 32}m{printable(line)}\x1b[0m", 1)
-
-
-class _Markdown(_Text):
-    """All that comes from a runbook stands inside code."""
-
-    def heading(self, text: str) -> str:
-        return f"\n### {text}\n"
-
-    def item(self, text: str, depth: int = 0) -> str:
-        return "  " * depth + "- " + text
-
-    def quoted(self, text: str) -> str:
-        return markdown_code(shorten(text, 1000))
-
-    def piece(self, piece: Piece) -> str:
-        return {"same": "{}", "removed": "~~{}~~", "added": "**{}**"}[piece[0]].format(self.quoted(piece[1]))
-
-    def commands(self, name: str, lines: list[str]) -> Iterator[str]:
-        for start in range(0, len(lines), 50):
-            block = markdown_block("\n".join(shorten(line, 1000) for line in lines[start : start + 50]), "diff")
-            yield f"In {self.quoted(name)}:\n\n{block}\n"
-
-
-def _layout(review: Review, style: _Text) -> Iterator[str]:
-    if not review.changes and not review.alerts:
-        yield "No runbook changes."
-        return
-    kinds = Counter(change.change for change in review.changes)
-    breakdown = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-    yield f"{counted(len(review.changes), 'runbook')} changed" + (f": {breakdown}." if kinds else ".")
-    parts = {
-        "Runbooks": [line for change in review.changes for line in _identity(change, style)],
-        "Commands": [line for change in review.changes for line in _commands(change, style)],
-        "Metadata": [line for change in review.changes for line in _metadata(change, style)],
-        "Alerts": [
-            style.item(f"{style.quoted(alert.alert)}: {_from_to(alert.before, alert.after, style, 'no runbook')}")
-            for alert in review.alerts
-        ],
-        "Sections": [line for change in review.changes for line in _sections(change, style)],
+def _layout(review: Review, style: TextStyle) -> Iterator[str]:
+    yield _summary(review)
+    parts: dict[str, Iterable[str]] = {
+        "Warnings": [style.item(style.quoted(warning)) for warning in review.warnings],
+        "Runbooks": _for_each(review.changes, _identity, style),
+        "Commands": _for_each(review.changes, _commands, style),
+        "Metadata": _for_each(review.changes, _metadata, style),
+        "Alerts": _for_each(review.alerts, _alert, style),
+        "Sections": _for_each(review.changes, _sections, style),
     }
     for heading, lines in parts.items():
-        if lines:
-            yield style.heading(heading)
-            yield from lines
+        for number, line in enumerate(lines):
+            if number == 0:
+                yield style.heading(heading)
+            yield line
 
 
-def _identity(change: RunbookChange, style: _Text) -> Iterator[str]:
-    name, comparison = style.quoted(change.id), change.comparison
+def _for_each(changes: list[Any], write: Callable[[Any, TextStyle], Iterator[str]], style: TextStyle) -> Iterator[str]:
+    for change in changes:
+        yield from write(change, style)
+
+
+def _summary(review: Review) -> str:
+    sentences = []
+    for noun, changes in (("runbook", review.changes), ("alert", review.alerts)):
+        if changes:
+            kinds = Counter(change.change for change in changes)
+            breakdown = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+            sentences.append(f"{counted(len(changes), noun)} changed: {breakdown}.")
+    return " ".join(sentences) or "No runbook changes."
+
+
+def _identity(change: RunbookChange, style: TextStyle) -> Iterator[str]:
+    name = style.quoted(change.id)
     if change.previous_id:
         yield style.item(f"renamed {style.quoted(change.previous_id)} → {name}")
     elif change.change != "modified":
         yield style.item(f"{change.change} {name}")
     elif change.previous_path:
         yield style.item(f"moved {name} from {style.quoted(change.previous_path)} to {style.quoted(change.path)}")
-    elif not (comparison.metadata or comparison.sections or change.warnings):
+    elif not (change.comparison.metadata or change.comparison.sections or change.warnings):
         yield style.item(f"{name}: layout only")
     for warning in change.warnings:
         yield style.item(f"{name}: {style.quoted(warning)}")
 
 
-def _commands(change: RunbookChange, style: _Text) -> Iterator[str]:
-    lines = []
-    for sign, commands in (("-", change.comparison.removed_commands), ("+", change.comparison.added_commands)):
-        for command in commands:
-            mark = "[destructive] " if is_destructive(command) else ""
-            lines += [f"{sign} {line}" for line in (mark + command).split("\n")]
-    if lines:
-        yield from style.commands(change.id, lines)
+def _commands(change: RunbookChange, style: TextStyle) -> Iterator[str]:
+    pieces = [Piece("removed", line) for line in _marked_lines(change.comparison.removed_commands)]
+    pieces += [Piece("added", line) for line in _marked_lines(change.comparison.added_commands)]
+    if pieces:
+        yield style.item(style.quoted(change.id))
+        yield from style.lines(pieces)
 
 
-def _from_to(before: Any, after: Any, style: _Text, if_empty: str = "none") -> str:
-    texts = (", ".join(map(str, value)) if isinstance(value, list) else value for value in (before, after))
-    return " → ".join(style.quoted(str(text)) if text else if_empty for text in texts)
+def _marked_lines(commands: list[str]) -> Iterator[str]:
+    for command in commands:
+        mark = "[destructive] " if is_destructive(command) else ""
+        yield from (mark + command).split("\n")
 
 
-def _metadata(change: RunbookChange, style: _Text) -> Iterator[str]:
+def _value(value: Any, style: TextStyle, if_empty: str = "none") -> str:
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    return style.quoted(str(value)) if value else if_empty
+
+
+def _metadata(change: RunbookChange, style: TextStyle) -> Iterator[str]:
     metadata = change.comparison.metadata
     for key in sorted(metadata, key=lambda key: key not in _LEADING_KEYS):
-        before, after = metadata[key]["from"], metadata[key]["to"]
-        if change.change in ("modified", "renamed") or (key in _LEADING_KEYS and "active" not in (before, after)):
-            yield style.item(f"{style.quoted(change.id)} {style.quoted(key)}: {_from_to(before, after, style)}")
+        before = metadata[key]["from"]
+        after = metadata[key]["to"]
+        # Of an added or a removed runbook, every key has changed, and only a few are worth a line.
+        is_notable = key in _LEADING_KEYS and "active" not in (before, after)
+        if change.has_both_sides or is_notable:
+            subject = f"{style.quoted(change.id)} {style.quoted(key)}"
+            yield style.item(f"{subject}: {_value(before, style)} → {_value(after, style)}")
 
 
-def _sections(change: RunbookChange, style: _Text) -> Iterator[str]:
-    for section in change.comparison.sections if change.change in ("modified", "renamed") else ():
+def _alert(alert: AlertChange, style: TextStyle) -> Iterator[str]:
+    name = style.quoted(alert.alert)
+    before = _value(alert.before, style, "no runbook")
+    after = _value(alert.after, style, "no runbook")
+    if alert.change == "added":
+        yield style.item(f"{name} added: {after}")
+    elif alert.change == "removed":
+        yield style.item(f"{name} removed" + (f": it led to {before}" if alert.before else ""))
+    elif alert.change == "relinked":
+        yield style.item(f"{name}: {before} → {after}")
+    elif alert.before != alert.after:
+        yield style.item(f"{name} modified: {before} → {after}")
+    elif not alert.after:
+        yield style.item(f"{name} modified: it has no runbook")
+    else:
+        verdict = "changed too" if alert.runbook_changed else "did not change"
+        yield style.item(f"{name} modified: its runbook, {after}, {verdict}")
+    if alert.expression and alert.pending_for:
+        old = _trigger_lines(alert.expression.before, alert.pending_for.before)
+        new = _trigger_lines(alert.expression.after, alert.pending_for.after)
+        for pieces in line_changes(old, new, _EXPRESSION_CONTEXT_LINES):
+            yield from style.lines(pieces)
+
+
+def _trigger_lines(expression: str, pending_for: str) -> list[str]:
+    return [*expression.split("\n"), f"for: {pending_for}"]
+
+
+def _sections(change: RunbookChange, style: TextStyle) -> Iterator[str]:
+    if not change.has_both_sides:
+        return
+    for section in change.comparison.sections:
         name = f"{change.id}#{section.anchor}" if section.anchor else change.id
         yield style.item(f"{style.quoted(name)} {section.change}")
-        for passage in word_changes(section.old_text, section.new_text):
-            yield style.item(" ".join(map(style.piece, passage[:200])) + (" …" if passage[200:] else ""), 1)
+        for passage in passages(section.old_text, section.new_text):
+            if passage.is_lines:
+                yield from style.lines(passage.pieces)
+                continue
+            words = [style.words(piece) for piece in passage.pieces[:_PIECES_IN_PASSAGE]]
+            if len(passage.pieces) > _PIECES_IN_PASSAGE:
+                words.append("…")
+            yield style.item(" ".join(words), depth=1)
 
 
 def as_text(review: Review) -> str:
-    return "\n".join(_layout(review, _Text()))
+    return "\n".join(_layout(review, TextStyle()))
 
 
 def as_markdown(review: Review) -> str:
-    blocks, size = ["## Runbook changes\n"], 0
-    for block in _layout(review, _Markdown()):
+    blocks = ["## Runbook changes\n"]
+    size = 0
+    for block in _layout(review, MarkdownStyle()):
         size += len(block) + 1
         if size > MAX_MARKDOWN_CHARS:
             blocks.append("\n**The rest does not fit here.** Run `runbook-gateway diff` to see all of it.")
@@ -142,22 +159,36 @@ def as_markdown(review: Review) -> str:
 
 
 def as_json(review: Review) -> str:
-    changes = [
-        {
-            "id": change.id,
-            "change": change.change,
-            "path": change.path,
-            "previous_id": change.previous_id,
-            "previous_path": change.previous_path,
-            "metadata": change.comparison.metadata,
-            "sections": [{"anchor": s.anchor, "change": s.change} for s in change.comparison.sections],
-            "commands": change.comparison.commands,
-            "warnings": change.warnings,
-        }
-        for change in review.changes
-    ]
-    alerts = [{"alert": change.alert, "from": change.before, "to": change.after} for change in review.alerts]
-    return json.dumps({"changes": changes, "alerts": alerts}, indent=2)
+    changes = [_runbook_json(change) for change in review.changes]
+    alerts = [_alert_json(alert) for alert in review.alerts]
+    return json.dumps({"changes": changes, "alerts": alerts, "warnings": review.warnings}, indent=2)
+
+
+def _runbook_json(change: RunbookChange) -> dict[str, Any]:
+    return {
+        "id": change.id,
+        "change": change.change,
+        "path": change.path,
+        "previous_id": change.previous_id,
+        "previous_path": change.previous_path,
+        "metadata": change.comparison.metadata,
+        "sections": [{"anchor": section.anchor, "change": section.change} for section in change.comparison.sections],
+        "commands": change.comparison.commands,
+        "warnings": change.warnings,
+    }
+
+
+def _alert_json(alert: AlertChange) -> dict[str, Any]:
+    fields: dict[str, Any] = {"alert": alert.alert, "change": alert.change, "from": alert.before, "to": alert.after}
+    if alert.expression and alert.pending_for:
+        fields["expression"] = _edit_json(alert.expression)
+        fields["pending_for"] = _edit_json(alert.pending_for)
+        fields["runbook_changed"] = alert.runbook_changed
+    return fields
+
+
+def _edit_json(edit: Edit) -> dict[str, str]:
+    return {"from": edit.before, "to": edit.after}
 
 
 FORMATS: dict[str, Callable[[Review], str]] = {"text": as_text, "markdown": as_markdown, "json": as_json}

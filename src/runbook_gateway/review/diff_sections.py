@@ -1,0 +1,65 @@
+"""Showing what changed inside a section: prose word by word, since it gets re-wrapped, and code line by line."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from runbook_gateway.documents.blocks import Markdown
+from runbook_gateway.documents.differences import Piece, line_changes, word_changes
+
+_CONTEXT_LINES = 1
+
+
+class Passage(NamedTuple):
+    pieces: list[Piece]
+    # Otherwise each piece is a run of words.
+    is_lines: bool
+
+
+class _Stretch(NamedTuple):
+    text: str
+    is_code: bool
+
+
+def passages(old: str, new: str) -> Iterator[Passage]:
+    if old == new:
+        return
+    if not old or not new:
+        yield from _by_line(old, new)
+        return
+    old_stretches = _stretches(old)
+    new_stretches = _stretches(new)
+    if len(old_stretches) != len(new_stretches):
+        # A code block came or went, so the stretches no longer pair up.
+        yield from _by_line(old, new)
+        return
+    for before, after in zip(old_stretches, new_stretches, strict=True):
+        if before.is_code:
+            yield from _by_line(before.text, after.text)
+        else:
+            for pieces in word_changes(before.text, after.text):
+                yield Passage(pieces, is_lines=False)
+
+
+def _by_line(old: str, new: str) -> Iterator[Passage]:
+    for pieces in line_changes(_lines(old), _lines(new), _CONTEXT_LINES):
+        yield Passage([piece for piece in pieces if not _is_empty_context(piece)], is_lines=True)
+
+
+def _is_empty_context(piece: Piece) -> bool:
+    return piece.change == "same" and piece.text.strip() in ("", "```", "~~~")
+
+
+def _lines(text: str) -> list[str]:
+    return text.strip("\n").split("\n") if text else []
+
+
+def _stretches(text: str) -> list[_Stretch]:
+    """Prose and code in turn, starting and ending with prose, which may be empty."""
+    stretches = []
+    position = 0
+    for block in Markdown(text).blocks:
+        if block.kind == "code":
+            stretches.append(_Stretch(text[position : block.start], is_code=False))
+            stretches.append(_Stretch(text[block.start : block.end], is_code=True))
+            position = block.end
+    return [*stretches, _Stretch(text[position:], is_code=False)]
