@@ -47,6 +47,7 @@ def found(site, text, **arguments):
 @pytest.mark.parametrize(
     "text",
     [
+        "```\nDiskFull\n```",
         TITLE,
         "[RESOLVED] DiskFull prod",
         "[FIRING:2] postgres (DiskFull critical)",

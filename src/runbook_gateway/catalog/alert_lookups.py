@@ -56,6 +56,8 @@ def look_up(text: str, link: str | None, labels: Mapping[str, str], router: Aler
 
 
 def _alerts(text: str, router: AlertRouter) -> list[Alert]:
+    # Text that is copied from a chat often has a code fence around it.
+    text = text.removeprefix("```").removesuffix("```").strip()
     is_one_line = "\n" not in text and len(text) <= _MAX_NAME_CHARS
     alerts = alerts_in(text)
     if not is_one_line or (alerts and not router.knows(text)):

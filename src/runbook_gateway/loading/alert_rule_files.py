@@ -9,8 +9,10 @@ from runbook_gateway.documents.alert_rules import MAX_BYTES, AlertRuleFile, pars
 from runbook_gateway.globs import path_matches
 from runbook_gateway.loading.stamp_cache import StampCache
 from runbook_gateway.problems import Problem
+from runbook_gateway.sources.commit_tree import CommitTree
+from runbook_gateway.sources.disk_tree import DiskTree
 from runbook_gateway.sources.git import Repository
-from runbook_gateway.sources.trees import CommitTree, DiskTree, File, Tree, relative_to
+from runbook_gateway.sources.trees import File, Tree, relative_to
 
 _RULE_FILE = re.compile(r"\.(ya?ml|rules|json)\Z", re.IGNORECASE)
 _NO_RULES = Problem(
