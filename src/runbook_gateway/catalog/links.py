@@ -1,212 +1,236 @@
 """Where a link leads. One resolver serves readings, alerts and `check`; nothing is ever fetched."""
 
-import os
 import posixpath
 import re
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property
-from urllib.parse import SplitResult, unquote, urlsplit
+from dataclasses import replace
+from functools import cache
+from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.link_urls import MAY_BE_ON_SITE, Places
+from runbook_gateway.catalog.site_files import file_from_site_root, is_page_address, is_site
+from runbook_gateway.catalog.site_pages import SitePages
 from runbook_gateway.catalog.state import Entry, SourceState
+from runbook_gateway.catalog.targets import Address, Target
 from runbook_gateway.documents.outline import Link
-from runbook_gateway.ids import fold, is_index, is_markdown, nfc, without_extension, written_id
+from runbook_gateway.ids import is_markdown, nfc, without_extension, written_id
+from runbook_gateway.sources import azure_devops
 from runbook_gateway.sources.forge import is_file_page
 from runbook_gateway.sources.trees import relative_to
 
-_MAIN_BRANCHES = (None, "main", "master", "HEAD", "trunk", "develop")
-_LINE_ANCHOR = re.compile(r"L\d+(C\d+)?(-L?\d+(C\d+)?)?|lines-[\d:]+")
-_RUNBOOK_WORD = re.compile(r"(run|play)-?books?")
+__all__ = ["LinkResolver", "Target", "is_templated"]
+
+_TEMPLATE = re.compile(r"\{\{|\{%|<%|\$\{|\$[A-Z]")
+# Only Azure DevOps names the file in the query string.
+_TEMPLATED_PLACE = re.compile(r"[^?#]*\{\{|[^#]*/_git/[^#]*[?&]path=[^&#]*\{\{")
+_DOCUSAURUS_ROOT = "@site/"
+_MIDDLEMAN_PAGES = (".erb", ".html.md")
+_ONLY_FROM_ROOT = "leads somewhere only from the root of the folder or site, not from this page"
+_ONLY_BY_LABEL = "names a page only after its |, where GitHub's and GitLab's wikis look and others do not"
+_SEVERAL_PAGES = "could mean several pages"
 
 
-@dataclass(frozen=True)
-class Target:
-    source: SourceState | None
-    # The path in the source's tree that the link names, where it names one.
-    path: str | None
-    entry: Entry | None
-    anchor: str | None
-    # False where the link may work although nothing here matches: another branch, or a site's own route.
-    must_exist: bool = True
+def is_templated(alert_link: str) -> bool:
+    """Whether the page that an alert's link names is known only once a template in it is filled in."""
+    return _TEMPLATED_PLACE.match(alert_link) is not None
 
 
-def _page(path: str) -> str:
-    """A path as a docs site publishes it: lower-cased, with no extension, an index page as its folder."""
-    path = re.sub(r"\.html?\Z", "", without_extension(path.strip("/")))
-    path = path.rpartition("/")[0] if is_index(path) else path
-    return fold(path).replace(" ", "-")
-
-
-def _split(href: str) -> tuple[SplitResult, str, str | None] | None:
-    try:
-        url = urlsplit(href.strip())
-    except ValueError:
-        return None
-    anchor = nfc(unquote(url.fragment))
-    return url, nfc(unquote(url.path)), anchor if anchor and not _LINE_ANCHOR.fullmatch(anchor) else None
-
-
-def _only(entries: list[Entry] | None) -> Entry | None:
-    return entries[0] if entries and len(entries) == 1 else None
+def _joined(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
+    return "" if joined == "." else joined
 
 
 class LinkResolver:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-
-    @cached_property
-    def _by_path(self) -> dict[tuple[SourceState, str], Entry]:
-        return {(entry.source, entry.path): entry for entry in self._catalog.entries}
-
-    @cached_property
-    def _by_page(self) -> dict[str, list[Entry]]:
-        """Keyed by the page's path inside its source."""
-        pages = defaultdict(list)
-        for entry in self._catalog.entries:
-            pages[_page(relative_to(nfc(entry.source.folder), entry.path) or "")].append(entry)
-        return dict(pages)
-
-    @cached_property
-    def _by_last_word(self) -> dict[str, list[Entry]]:
-        names: dict[str, list[Entry]] = defaultdict(list)
-        for page, entries in self._by_page.items():
-            names[page.rpartition("/")[2]] += entries
-        return dict(names)
-
-    @cached_property
-    def _site_aliases(self) -> dict[str, list[Entry]]:
-        aliases = defaultdict(list)
-        for entry in self._catalog.entries:
-            for page in {_page(alias) for alias in entry.document.meta.aliases if alias.startswith("/")}:
-                aliases[page].append(entry)
-        return dict(aliases)
+        self._pages = SitePages(catalog)
+        self._places = Places(catalog, self._pages)
+        self._is_site = cache(is_site)
 
     def claiming_site_path(self, path: str) -> list[Entry]:
-        return self._site_aliases.get(_page(path), [])
+        return self._pages.claiming(path)
 
     def in_runbook(self, link: Link, origin: Entry, path: str | None = None) -> Target | None:
         """None for a link that leaves the repository. `path` is where the text stood, if not at the entry's."""
-        if not (parts := _split(link.target)):
+        folder = posixpath.dirname(path or nfc(origin.git_path))
+        if link.wiki_names:
+            return self._wiki_link(link, origin, folder)
+        address = Address.parse(link.target)
+        if address is None or _TEMPLATE.search(link.target):
             return None
-        url, written, anchor = parts
-        source, here = origin.source, posixpath.dirname(path or nfc(origin.git_path))
-        if url.scheme or url.netloc:
-            return self._in_known_place(url, anchor)
-        if not written:
-            return Target(source, origin.path, origin, anchor)
-        joined = posixpath.normpath(posixpath.join(here, written)).lstrip("/")
-        target = self._at(source, "" if joined == "." else joined, anchor)
+        if address.is_url:
+            target = self._places.at_url(address)
+            # Unlike an alert's, a page's link to the site is not known to be meant for a runbook.
+            return replace(target, must_exist=False) if target and target.doubt else target
+        if not address.path:
+            return Target(origin.source, origin.path, origin, address.anchor)
+        if link.is_hugo_ref:
+            return self._hugo_ref(address, origin.source, folder)
+        if address.path.startswith(_DOCUSAURUS_ROOT):
+            address = replace(address, path="/" + address.path.removeprefix(_DOCUSAURUS_ROOT))
+        if address.path.startswith("/"):
+            return self._from_root(address, origin.source, folder)
+        return self._relative(address, origin, folder)
+
+    def _relative(self, address: Address, origin: Entry, folder: str) -> Target:
+        source = origin.source
+        path = _joined(folder, address.path)
+        target = self._places.at_path(source, path, address.anchor)
         if target.entry:
             return target
-        if link.is_hugo_ref:
-            # Hugo tries the page's folder, then the site's root, then the bare name, all without case.
-            by_name = self._by_last_word.get(_page(written)) if "/" not in written else None
-            entry = self._page_at(source, joined) or self._on_site(written, [source]) or _only(by_name)
-            under_folder = posixpath.basename(source.folder) in written.split("/") or not written.startswith("/")
-            return replace(target, entry=entry, must_exist=under_folder)
-        if written.startswith("/"):
-            # On a forge this starts from the repository's root; on a docs site, from the site's.
-            entry = self._on_site(written, [source])
-            from_root = is_markdown(written) or (source.tree and source.tree.exists(joined.partition("/")[0]))
-            return replace(target, entry=entry, must_exist=bool(source.checkout and from_root))
-        if not is_markdown(written):
+        if not is_markdown(address.path):
             # A docs site serves each page as a folder, one level below the file.
-            as_folder = posixpath.normpath(posixpath.join(without_extension(origin.path), written))
+            as_folder = _joined(without_extension(origin.path), address.path)
+            on_site = self._places.at_path(source, as_folder, address.anchor)
+            if on_site.entry or (on_site.exists and not target.exists):
+                return on_site
+        if target.exists:
+            return target
+
+        # Middleman and Docusaurus also try a relative path from their root. To a forge, it is broken.
+        is_middleman = origin.path.endswith(_MIDDLEMAN_PAGES)
+        is_published = is_middleman or self._is_site(source)
+        is_page = is_page_address(address.path)
+        if not address.path.startswith(".") and (is_page or is_published):
+            rooted = self._under_any_root(address, source, folder)
+            if rooted:
+                return rooted if is_middleman else replace(rooted, doubt=_ONLY_FROM_ROOT)
+
+        if source.checkout and relative_to("", path) is None:
+            # Above the repository's root lie the forge's own pages, such as ../../issues.
+            return replace(target, must_exist=is_markdown(path))
+        if is_page and relative_to(source.folder, path) is None:
             # The rest of the site has pages that no file here stands for.
-            elsewhere = written.endswith(".html") and relative_to(source.folder, joined) is None
-            return replace(target, entry=self._page_at(source, as_folder), must_exist=not elsewhere)
+            if is_published:
+                return replace(target, must_exist=False, doubt=MAY_BE_ON_SITE)
+            return replace(target, must_exist=not address.path.endswith(".html"))
         return target
+
+    def _from_root(self, address: Address, source: SourceState, folder: str) -> Target:
+        """On a forge this starts from the repository's root; on a docs site, from the site's."""
+        path = _joined("", address.path)
+        target = self._places.at_path(source, path, address.anchor)
+        if target.entry:
+            return target
+        on_own_site = self._places.on_own_site(source, address)
+        if on_own_site and on_own_site.exists:
+            return on_own_site
+        entry = self._pages.ending(address.path, [source])
+        if entry:
+            return replace(target, entry=entry)
+        if target.exists:
+            return target
+        rooted = self._under_any_root(address, source, folder)
+        if rooted:
+            return rooted
+
+        if on_own_site and on_own_site.doubt and not is_markdown(path):
+            return replace(target, must_exist=False, doubt=on_own_site.doubt)
+        starts_in_tree = source.tree is not None and source.tree.exists(path.partition("/")[0])
+        if source.checkout is None or not (is_markdown(path) or starts_in_tree):
+            return replace(target, must_exist=False)
+        if not is_markdown(path) and self._is_site(source):
+            return replace(target, must_exist=False, doubt=MAY_BE_ON_SITE)
+        return target
+
+    def _under_any_root(self, address: Address, source: SourceState, folder: str) -> Target | None:
+        file = file_from_site_root(source, address.path, source.folder)
+        # Several sites can share one source, each with a root of its own.
+        file = file or file_from_site_root(source, address.path, folder)
+        if file:
+            return self._places.at_path(source, file, address.anchor)
+        entry = self._pages.inside(address.path, [source])
+        return Target(source, entry.path, entry, address.anchor) if entry else None
+
+    def _hugo_ref(self, address: Address, source: SourceState, folder: str) -> Target:
+        """Hugo tries the page's folder, then the site's root, then the bare name, all without case."""
+        path = _joined(folder, address.path)
+        target = self._places.at_path(source, path, address.anchor)
+        entry = target.entry or self._pages.at(path, source) or self._pages.ending(address.path, [source])
+        namesakes = self._pages.named(address.path, source)
+        if entry is None and len(namesakes) == 1:
+            entry = namesakes[0]
+        if entry or target.exists:
+            return replace(target, entry=entry)
+        rooted = self._under_any_root(address, source, folder)
+        if rooted:
+            return rooted
+        names_our_folder = posixpath.basename(source.folder) in address.path.split("/")
+        return replace(target, must_exist=names_our_folder or not address.path.startswith("/"))
+
+    def _wiki_link(self, link: Link, origin: Entry, folder: str) -> Target | None:
+        """Obsidian writes [[page|label]], and the wikis of GitHub and GitLab write [[label|page]]."""
+        if any("://" in name for name in link.wiki_names):
+            return None
+        checkout = origin.source.checkout
+        is_forge_wiki = checkout is not None and any(forge.is_wiki for forge in checkout.forges)
+        names = link.wiki_names[::-1] if is_forge_wiki else link.wiki_names
+        target = self._wiki_page(names[0], origin, folder)
+        if not target.exists and len(names) > 1:
+            by_label = self._wiki_page(names[1], origin, folder)
+            if by_label.exists:
+                return by_label if is_forge_wiki else replace(by_label, doubt=_ONLY_BY_LABEL)
+        if link.is_image and not target.exists:
+            # Obsidian finds an embedded file in any folder.
+            return replace(target, must_exist=False)
+        return target
+
+    def _wiki_page(self, written: str, origin: Entry, folder: str) -> Target:
+        source = origin.source
+        name, _, heading = nfc(written).partition("#")
+        # Obsidian's #^id names a block, not a heading.
+        anchor = heading if heading and not heading.startswith("^") else None
+        if not name:
+            return Target(source, origin.path, origin, anchor)
+        for start in (folder, source.folder):
+            target = self._places.at_path(source, _joined(start, name.lstrip("/")), anchor)
+            if target.entry:
+                return target
+        namesakes = self._pages.named(name, source)
+        if len(namesakes) == 1:
+            return Target(source, namesakes[0].path, namesakes[0], anchor)
+        if namesakes:
+            return Target(source, None, None, anchor, must_exist=False, doubt=_SEVERAL_PAGES)
+        file = file_from_site_root(source, name, folder)
+        return Target(source, file or _joined(folder, name), None, anchor)
 
     def for_alert(self, link: str, alert: str) -> Target | None:
         """None for a link that cannot be placed in any source."""
-        if "{{" in link.partition("#")[0] or not (parts := _split(link)):
+        address = None if is_templated(link) else Address.parse(link)
+        if address is None:
             return None
-        url, written, anchor = parts
-        anchor = None if "{{" in link else anchor
-        sources = list(self._catalog.sources)
-        if url.scheme == "runbook":
-            return Target(None, None, self._catalog.named(written_id(unquote(url.netloc) + written)), anchor)
-        if url.scheme or url.netloc:
-            if target := self._in_known_place(url, anchor):
-                return target
-            # A source that knows its own address can rule out other repositories and other sites.
-            if is_file_page(url):
-                sources = [source for source in sources if not (source.checkout and source.checkout.forges)]
-            else:
-                sources = [source for source in sources if not source.settings.site_url]
-            entry = self._on_site(written, sources, alert)
-            return Target(entry.source, entry.path, entry, anchor) if entry else None
-        path = posixpath.normpath(written).lstrip("/")
-        places = (self._at(s, place, anchor) for s in sources for place in (path, posixpath.join(s.folder, path)))
-        entry = next((place.entry for place in places if place.entry), None)
-        entry = entry or self._on_site(path, sources) or self._catalog.get(written_id(path))
+        if address.url.scheme == "runbook":
+            runbook_id = written_id(unquote(address.url.netloc) + address.path)
+            return Target(None, None, self._catalog.named(runbook_id), address.anchor)
+        if address.is_url:
+            return self._places.at_url(address) or self._at_unknown_address(address, alert)
+        return self._at_alerts_path(address)
+
+    def _at_unknown_address(self, address: Address, alert: str) -> Target | None:
+        # A source that knows its own address can rule out other repositories and other sites.
+        if is_file_page(address.url):
+            sources = [source for source in self._catalog.sources if not (source.checkout and source.checkout.forges)]
+        else:
+            sources = [source for source in self._catalog.sources if not source.settings.site_url]
+        entry = self._pages.ending(azure_devops.file_in(address.url) or address.path, sources, alert)
+        return Target(entry.source, entry.path, entry, address.anchor) if entry else None
+
+    def _at_alerts_path(self, address: Address) -> Target | None:
+        path = posixpath.normpath(address.path).lstrip("/")
+        entry = self._file_in_any_source(path)
+        entry = entry or self._pages.ending(path, self._catalog.sources) or self._catalog.get(written_id(path))
         if entry:
-            return Target(entry.source, entry.path, entry, anchor)
+            return Target(entry.source, entry.path, entry, address.anchor)
         if not is_markdown(path):
             return None
-        return Target(next((s for s in sources if s.tree and s.tree.exists(path)), None), path, None, anchor)
+        holders = (source for source in self._catalog.sources if source.tree and source.tree.exists(path))
+        return Target(next(holders, None), path, None, address.anchor)
 
-    def _at(self, source: SourceState, path: str, anchor: str | None) -> Target:
-        entry = self._by_path.get((source, path))
-        if entry is None and not is_markdown(path):
-            entry = self._page_at(source, path)
-        if entry is None and source.checkout:
-            others = self._catalog.sources_in(source.checkout.repository)
-            entry = next(filter(None, (self._by_path.get((other, path)) for other in others)), None)
-        return Target(source, path, entry, anchor)
-
-    def _page_at(self, source: SourceState, path: str) -> Entry | None:
-        inside = relative_to(fold(source.folder), fold(path))
-        found = self._by_page.get(_page(inside), []) if inside is not None else []
-        return _only([entry for entry in found if entry.source is source])
-
-    def _in_known_place(self, url: SplitResult, anchor: str | None) -> Target | None:
-        """A URL into a source's own repository, or its configured docs site."""
-        unmatched = None
+    def _file_in_any_source(self, path: str) -> Entry | None:
+        """`path` may start at the repository's root, or at the source's folder."""
         for source in self._catalog.sources:
-            for target in self._candidates(source, url, anchor):
-                if target.entry:
-                    return target
-                unmatched = unmatched or target
-        return unmatched
-
-    def _candidates(self, source: SourceState, url: SplitResult, anchor: str | None) -> list[Target]:
-        found = []
-        for forge in source.checkout.forges if source.checkout else ():
-            if located := forge.locate(url):
-                ref, path = located
-                parts = nfc(posixpath.normpath("/" + path)).strip("/").split("/")
-                # A branch's name can hold slashes, so where the path starts is not certain.
-                starts = range(1 if ref in _MAIN_BRANCHES or re.fullmatch("[0-9a-f]{7,}", ref or "") else 4)
-                places = (self._at(source, "/".join(parts[start:]), anchor) for start in starts if start < len(parts))
-                found += [replace(place, must_exist=ref in _MAIN_BRANCHES) for place in places]
-                if forge.is_wiki:
-                    found.append(Target(source, None, _only(self._by_last_word.get(_page(path))), anchor))
-        if source.settings.site_url:
-            site = urlsplit(source.settings.site_url)
-            inside = relative_to(fold(site.path.strip("/")), fold(unquote(url.path).strip("/")))
-            if url.hostname == site.hostname and inside is not None:
-                entry = self._page_at(source, posixpath.join(source.folder, inside))
-                entry = entry or _only(self.claiming_site_path(unquote(url.path)))
-                is_page = bool(inside) and "." not in _page(inside).rpartition("/")[2]
-                found.append(Target(source, None, entry, anchor, must_exist=is_page))
-        return found
-
-    def _on_site(self, path: str, sources: list[SourceState], alert: str = "") -> Entry | None:
-        """Match a page whose site root is not known, by the whole of its path inside the source."""
-        page = _page(path)
-        if entry := _only([entry for entry in self.claiming_site_path(path) if entry.source in sources]):
-            return entry
-        parts = page.split("/")
-        for start in range(max(0, len(parts) - 20), len(parts)):
-            tail, before = "/".join(parts[start:]), parts[start - 1] if start else ""
-            entry = _only([entry for entry in self._by_page.get(tail, []) if entry.source in sources])
-            if entry is None or not tail:
-                continue
-            # One shared last word is an accident, unless something else says that this is our site.
-            folder_name = fold(os.path.basename(entry.source.settings.path))
-            is_ours = before in ("", folder_name) or _RUNBOOK_WORD.fullmatch(before)
-            if "/" in tail or is_ours or tail == fold(alert):
-                return entry
+            for start in ("", source.folder):
+                entry = self._places.at_path(source, posixpath.join(start, path), None).entry
+                if entry:
+                    return entry
         return None

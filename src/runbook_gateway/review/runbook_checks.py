@@ -26,25 +26,35 @@ _PLACEHOLDER_HINTS = ("todo", "tbd", "fixme", "wip", "xxx", "coming soon", "to b
 def front_matter_findings(entry: Entry, catalog: Catalog, links: LinkResolver, policy: Policy) -> Iterator[Finding]:
     """All that needs no parsing of the body."""
     document = entry.document
-    header = document.header
-    problems = list(dict.fromkeys(filter(None, (entry.fault, *document.problems))))
-    problems += [*header.near_misses(), *_replacement(entry, catalog), *_aliases(entry, catalog, links)]
+    problems = list(document.problems)
+    if entry.fault and entry.fault not in problems:
+        problems.insert(0, entry.fault)
+    problems += document.header.near_misses()
+    problems += _replacement(entry, catalog)
+    problems += _aliases(entry, catalog, links)
     if entry.is_served:
         problems += _policy(entry, policy)
-        due = header.review_due(policy.review_every)
-        if due and due < date.today():
-            line = header.lines.get("stale_after" if due == header.stale_after else "last_reviewed")
-            message = f"Its review was due on {due}. Check the steps, then update the date."
-            yield finding(entry.path, Problem("review-overdue", line, message), "")
-    yield from (finding(entry.path, problem) for problem in problems)
+        yield from _overdue_review(entry, policy)
+    # Two credentials on one line are one finding.
+    for problem in dict.fromkeys(problems):
+        yield finding(entry.path, problem)
+
+
+def _overdue_review(entry: Entry, policy: Policy) -> Iterator[Finding]:
+    header = entry.document.header
+    due = header.review_due(policy.review_every)
+    if due and due < date.today():
+        key = "stale_after" if due == header.stale_after else "last_reviewed"
+        message = f"Its review was due on {due}. Check the steps, then update the date."
+        yield finding(entry.path, Problem("review-overdue", header.lines.get(key), message), "")
 
 
 def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
     document = entry.document
-    if entry.document.meta.status == "retired" or not document.body:
+    if document.meta.status == "retired" or not document.body:
         return
     for title in policy.sections:
-        if slug(title) not in {slug(section.title) for section in document.outline.sections}:
+        if not any(slug(section.title) == slug(title) for section in document.outline.sections):
             message = f"The policy requires a section headed {title!r}. Add it."
             yield finding(entry.path, Problem("policy", document.first_line, message))
     for line in _placeholder_lines(document):
@@ -54,18 +64,23 @@ def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
 
 def _placeholder_lines(document: Document) -> Iterator[int]:
     lower = document.body.lower()
-    if any(hint in lower for hint in _PLACEHOLDER_HINTS):
-        for block in document.markdown().blocks:
-            if block.kind in ("heading", "prose") and (found := _PLACEHOLDER.search(block.text)):
-                yield document.first_line + block.line + block.text.count("\n", 0, found.start())
+    if not any(hint in lower for hint in _PLACEHOLDER_HINTS):
+        return
+    for block in document.markdown().blocks:
+        found = _PLACEHOLDER.search(block.text) if block.kind in ("heading", "prose") else None
+        if found:
+            yield document.first_line + block.line + block.text.count("\n", 0, found.start())
 
 
 def _policy(entry: Entry, policy: Policy) -> Iterator[Problem]:
     header = entry.document.header
     for key in map(standard_key, policy.require):
-        if not header.values.get(key):
+        is_filled_in = key in ("title", "summary") and getattr(header.meta, key)
+        if not header.values.get(key) and not is_filled_in:
             yield Problem("policy", header.lines.get(key), f"The policy requires the key {key!r}. Add it.")
-    own, longest, start = header.review_every, policy.review_every, header.last_reviewed or date.today()
+    own = header.review_every
+    longest = policy.review_every
+    start = header.last_reviewed or date.today()
     if own and longest and own.after(start) > longest.after(start):
         message = "`review_every` is longer than the policy allows. Shorten it, or remove it."
         yield Problem("policy", header.lines["review_every"], message)
@@ -76,8 +91,10 @@ def _replacement(entry: Entry, catalog: Catalog) -> Iterator[Problem]:
     if not written:
         return
     chain = [entry]
-    while (successor := catalog.successor(chain[-1])) and successor not in chain:
+    successor = catalog.successor(entry)
+    while successor and successor not in chain:
         chain.append(successor)
+        successor = catalog.successor(successor)
     if successor:
         cause = "leads round in a loop"
     elif len(chain) == 1:
@@ -100,10 +117,13 @@ def _aliases(entry: Entry, catalog: Catalog, links: LinkResolver) -> Iterator[Pr
     causes = {}
     for alias in aliases_of(entry):
         service, name = alias.key
+        holder = catalog.services.get(service, {}).get(name)
         if not alias.is_usable:
             causes[str(alias)] = "is not an ID"
-        elif holder := catalog.services.get(service, {}).get(name):
-            causes[str(alias)] = "is this runbook's own ID" if holder is entry else "is another runbook's ID"
+        elif holder is entry:
+            causes[str(alias)] = "is this runbook's own ID"
+        elif holder:
+            causes[str(alias)] = "is another runbook's ID"
         elif not catalog.may_claim(entry, alias):
             causes[str(alias)] = "is in a service of another source"
         elif len(catalog.alias_claims.get(alias.key, ())) > 1:
