@@ -144,3 +144,9 @@ def test_other_text_loses_its_credentials_and_hidden_characters(hidden):
 @pytest.mark.parametrize("text", ["\u26a0\ufe0f café", "\u2067שלום\u2069", "\U0001f468\u200d\U0001f692"])
 def test_emoji_and_right_to_left_text_are_safe(text):
     assert safe_text(text) == text
+
+
+def test_the_jwt_of_every_tutorial_is_masked_but_is_no_finding():
+    parts = ['{"alg":"HS256","typ":"JWT"}', '{"sub":"1234567890","name":"John Doe"}', noise(32)]
+    token = ".".join(base64.urlsafe_b64encode(part.encode()).decode().rstrip("=") for part in parts)
+    assert mask(token) == (MASK, [])

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
@@ -17,9 +18,10 @@ from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.review.check import check
 from runbook_gateway.server import resources
+from runbook_gateway.sources.commits import parse_log
 from runbook_gateway.sources.forge import Forge
 from runbook_gateway.sources.git import GitError
-from runbook_gateway.sources.log import replay
+from runbook_gateway.sources.lineage import replay
 
 
 def texts(*pieces, size=8):
@@ -37,6 +39,9 @@ urls = texts(
 markdown = texts(
     *"# |## A|\n|\n\n|```|~~~|> |- |1. |    ".split("|"),
     *"[x](|)|[r]: |[r]|a.md|../|#|%00|<a href='|'>|<!--|`|$ |\\|===|---|<<E|é|\r".split("|"),
+    *'!!! note\n|=== "a"\n|:::|[^a]|[^a]: |[[|]]|{#a}|{: '.split("|"),
+    *'<h2>|</h2>|<A |/>|<%|%>|{% |%}|--8<--|#\xa0|&#x41;'.split("|"),
+    "import A from '@theme/A'",
     '{{< ref "a" >}}', "hugo-ref:7;", "https://github.com/o/r/blob/main/", "x" * 300, "| a |\n|-|\n", size=25,
 )  # fmt: skip
 yaml_text = texts(
@@ -78,7 +83,7 @@ def test_no_argument_selects_anything_outside_the_catalog(view, service, runbook
 @given(names.map(lambda name: "runbook://" + name) | names.map(lambda name: "runbook://" + quote(name)) | urls)
 def test_no_uri_does_either(view, uri):
     with suppress(Refusal):
-        assert resources.read(view, uri)[1].partition("\n\n")[2] in (page("A"), page("R"))
+        assert resources.reading_at(view, uri)["text"] in (page("A"), page("R"))
 
 
 @given(urls, st.text(min_size=1) | texts("NEAR(", '"', "*", " OR ", "^", "title:", "-", "steps", "磁"))
@@ -108,15 +113,16 @@ def test_the_pages_of_a_reading_join_to_the_whole(folder, monkeypatch, text, siz
             )
 
 
-@given(yaml_text, markdown)
-def test_any_file_is_served_or_has_a_reason(repo, front, body):
-    runtime = repo.write({"a.md": f"---\n{front}\n---\n{body}"}).runtime()
+@pytest.mark.parametrize("name", ["a.md", "a.mdx", "a.html.md.erb"])
+@given(front=yaml_text, fence=st.sampled_from(["---", "---", "+++"]), body=markdown)
+def test_any_file_is_served_or_has_a_reason(folder, name, front, fence, body):
+    runtime = folder.write({name: f"{fence}\n{front}\n{fence}\n{body}"}).runtime()
     catalog = runtime.snapshot.catalog
     [entry] = catalog.listed
     answer = ask(runtime.snapshot.view(), "read_runbook", **entry.id._asdict())
     assert ("text" in answer) == entry.is_served
     assert check(catalog, runtime.settings).errors or not entry.fault
-    assert compare(entry.document, parse_document(f"---\n{front}\n---\n{body}".encode())).sections == []
+    assert compare(entry.document, replace(entry.document, body="\n" + entry.document.body)).sections == []
     assert compare(None, entry.document).removed_commands == []
 
 
@@ -151,4 +157,4 @@ def test_a_citation_reads_back_as_it_was_written(name, section):
 )
 def test_any_git_output_is_understood_or_refused(output):
     with suppress(GitError):
-        assert all(version in version.lineage.versions for version in replay(output).current.values())
+        assert all(version in version.lineage.versions for version in replay(parse_log(output)).current.values())

@@ -7,7 +7,7 @@ from functools import cache
 from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.link_urls import MAY_BE_ON_SITE, Places
+from runbook_gateway.catalog.places import MAY_BE_ON_SITE, Places
 from runbook_gateway.catalog.site_files import file_from_site_root, is_page_address, is_site
 from runbook_gateway.catalog.site_pages import SitePages
 from runbook_gateway.catalog.state import Entry, SourceState
@@ -16,7 +16,7 @@ from runbook_gateway.documents.outline import Link
 from runbook_gateway.ids import is_markdown, nfc, without_extension, written_id
 from runbook_gateway.sources import azure_devops
 from runbook_gateway.sources.forge import is_file_page
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.sources.trees import lies_in
 
 __all__ = ["LinkResolver", "Target", "is_templated"]
 
@@ -44,7 +44,9 @@ class LinkResolver:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._pages = SitePages(catalog)
-        self._places = Places(catalog, self._pages)
+        self._places = Places(catalog, self._pages, looks_at_files=True)
+        # An alert's link can come from a request, and so must only select from the catalog.
+        self._known_places = Places(catalog, self._pages, looks_at_files=False)
         self._is_site = cache(is_site)
 
     def claiming_site_path(self, path: str) -> list[Entry]:
@@ -96,10 +98,10 @@ class LinkResolver:
             if rooted:
                 return rooted if is_middleman else replace(rooted, doubt=_ONLY_FROM_ROOT)
 
-        if source.checkout and relative_to("", path) is None:
+        if source.checkout and not lies_in("", path):
             # Above the repository's root lie the forge's own pages, such as ../../issues.
             return replace(target, must_exist=is_markdown(path))
-        if is_page and relative_to(source.folder, path) is None:
+        if is_page and not lies_in(source.folder, path):
             # The rest of the site has pages that no file here stands for.
             if is_published:
                 return replace(target, must_exist=False, doubt=MAY_BE_ON_SITE)
@@ -203,7 +205,7 @@ class LinkResolver:
             runbook_id = written_id(unquote(address.url.netloc) + address.path)
             return Target(None, None, self._catalog.named(runbook_id), address.anchor)
         if address.is_url:
-            return self._places.at_url(address) or self._at_unknown_address(address, alert)
+            return self._known_places.at_url(address) or self._at_unknown_address(address, alert)
         return self._at_alerts_path(address)
 
     def _at_unknown_address(self, address: Address, alert: str) -> Target | None:
@@ -223,14 +225,13 @@ class LinkResolver:
             return Target(entry.source, entry.path, entry, address.anchor)
         if not is_markdown(path):
             return None
-        holders = (source for source in self._catalog.sources if source.tree and source.tree.exists(path))
-        return Target(next(holders, None), path, None, address.anchor)
+        return Target(None, path, None, address.anchor, possible_sources=self._catalog.sources)
 
     def _file_in_any_source(self, path: str) -> Entry | None:
         """`path` may start at the repository's root, or at the source's folder."""
         for source in self._catalog.sources:
             for start in ("", source.folder):
-                entry = self._places.at_path(source, posixpath.join(start, path), None).entry
+                entry = self._known_places.at_path(source, posixpath.join(start, path), None).entry
                 if entry:
                     return entry
         return None

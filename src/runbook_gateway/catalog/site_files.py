@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from runbook_gateway.catalog.state import SourceState
 from runbook_gateway.ids import is_markdown
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.sources.trees import lies_in
 
 _GENERATORS_SETTINGS = (
     *("mkdocs.yml", "mkdocs.yaml", "config.rb", "_config.yml", "book.toml", ".order"),
@@ -45,7 +45,7 @@ def is_site(source: SourceState) -> bool:
 
 def file_at(source: SourceState, path: str) -> str | None:
     """The file or folder at `path`, or the file that a site makes that page from."""
-    if source.tree is None or relative_to("", path) is None:
+    if source.tree is None or not lies_in("", path):
         return None
     if source.tree.exists(path):
         return path

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.ids import fold, is_index, nfc, without_extension
+from runbook_gateway.ids import fold, is_index, nfc, page_name, without_extension
 from runbook_gateway.sources.trees import relative_to
 
 _HTML_EXTENSION = re.compile(r"\.html?\Z")
@@ -29,8 +29,12 @@ def page_of(path: str) -> str:
     return fold(path).replace(" ", "-")
 
 
+def _path_in_source(entry: Entry) -> str:
+    return relative_to(nfc(entry.source.folder), entry.path) or ""
+
+
 def _own_page(entry: Entry) -> str:
-    return page_of(relative_to(nfc(entry.source.folder), entry.path) or "")
+    return page_of(page_name(_path_in_source(entry)))
 
 
 def _text_of_key(entry: Entry, key: str) -> str | None:
@@ -40,6 +44,8 @@ def _text_of_key(entry: Entry, key: str) -> str | None:
 
 def _other_pages(entry: Entry) -> Iterator[str]:
     """Where else inside its source's folder a site may publish it."""
+    if entry.is_unsupported:
+        yield page_of(_path_in_source(entry))
     # An Azure DevOps wiki percent-encodes the names of its files.
     own = page_of(unquote(_own_page(entry)))
     for page in (own, _NUMBER_PREFIX.sub("", own)):
@@ -69,6 +75,8 @@ def _site_aliases(entry: Entry) -> Iterator[str]:
 def _only(entries: Iterable[Entry], sources: Sequence[SourceState]) -> Entry | None:
     """An address that two pages share names neither."""
     found = [entry for entry in entries if entry.source in sources]
+    if len(found) > 1:
+        found = [entry for entry in found if not entry.is_unsupported]
     return found[0] if len(found) == 1 else None
 
 
@@ -82,6 +90,10 @@ class SitePages:
             for key in set(keys_of(entry)):
                 index[key].append(entry)
         return dict(index)
+
+    @cached_property
+    def _by_file(self) -> dict[tuple[SourceState, str], Entry]:
+        return {(entry.source, entry.path): entry for entry in self._catalog.entries}
 
     @cached_property
     def _by_own_page(self) -> _Index:
@@ -102,6 +114,9 @@ class SitePages:
     @cached_property
     def _by_path_from_root(self) -> _Index:
         return self._index(_paths_from_site_root)
+
+    def in_file(self, path: str, source: SourceState) -> Entry | None:
+        return self._by_file.get((source, path))
 
     def claiming(self, site_path: str) -> list[Entry]:
         """The runbooks that list this path under `aliases`."""

@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.ids import nfc
 from runbook_gateway.sources import azure_devops
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.sources.trees import lies_in
 from runbook_gateway.text import without_hidden_text
 
 _LINE_ANCHOR = re.compile(r"L\d+(C\d+)?(-L?\d+(C\d+)?)?|lines-[\d:]+")
@@ -26,15 +26,18 @@ class Target:
     must_exist: bool = True
     # Why the link is worth a look though it is not surely broken, as the end of a sentence about it.
     doubt: str | None = None
+    # Where to look for `path`, if the link does not say which source it is in.
+    possible_sources: tuple[SourceState, ...] = ()
 
     @property
     def exists(self) -> bool:
         """Whether it leads to a runbook, or to a file or folder at `path`."""
         if self.entry:
             return True
-        if self.path is None or self.source is None or self.source.tree is None:
+        if self.path is None or not lies_in("", self.path):
             return False
-        return relative_to("", self.path) is not None and self.source.tree.exists(self.path)
+        sources = (self.source,) if self.source else self.possible_sources
+        return any(source.tree and source.tree.exists(self.path) for source in sources)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Masked(NamedTuple):
 class _Secret(NamedTuple):
     start: int
     end: int
-    # None for the later lines of a key, which is reported once.
+    # None for what is not reported, such as the later lines of a key.
     kind: str | None
 
 
@@ -67,6 +67,8 @@ _TOKEN_START = (
     r"|(?<=%[0-9A-Fa-f]{2})|(?<=%25[0-9A-Fa-f]{2})|(?<=\[\dm)|(?<=[\[;]\d\dm))"
 )
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|changeme|x{6}|your[_-]?(token|key|[_-])", re.IGNORECASE)
+# The token that tutorials copy, whose subject is 1234567890. There is nothing to revoke.
+_SAMPLE_JWT = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJzdWIiOiIxMjM0NTY3ODkwIiwibmFtZSI6IkpvaG4g"
 
 _URL_WITH_USER = re.compile(
     r"""://(?P<user>[^\s:/?#"'`]{0,200}+):(?P<password>[^\s/"'`]{1,500})@(?P<host>\[[0-9a-fA-F:]+\]|[\w.${<-]+)"""
@@ -135,7 +137,8 @@ def _tokens(text: str) -> Iterator[_Secret]:
 def _tokens_of_shape(text: str, shape: _Shape) -> Iterator[_Secret]:
     for found in re.finditer(_TOKEN_START + shape.pattern, text):
         if found[1] and _is_real(found[1]):
-            yield _Secret(found.start(1), found.end(1), shape.kind)
+            is_sample = found[1].startswith(_SAMPLE_JWT)
+            yield _Secret(found.start(1), found.end(1), None if is_sample else shape.kind)
 
 
 def _url_passwords(text: str) -> Iterator[_Secret]:

@@ -3,13 +3,15 @@
 import posixpath
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from runbook_gateway.ids import without_extension
 from runbook_gateway.settings import ForgeKind
 from runbook_gateway.sources import azure_devops
 
+# Azure DevOps needs no setting: its addresses always tell.
+_Kind = ForgeKind | Literal["azure-devops"]
 _SCP_STYLE = re.compile(r"(?:[^/]*@)?([\w.-]+):(?!//)(.+)")
 _KINDS: dict[str, ForgeKind] = {
     "github": "github",
@@ -61,12 +63,12 @@ class Located(NamedTuple):
 @dataclass(frozen=True)
 class Forge:
     # None where the host is not recognised: links into it can be read, but none is made.
-    kind: ForgeKind | None
+    kind: _Kind | None
     base: str
     is_wiki: bool = False
 
     @classmethod
-    def from_remote(cls, remote: str, kind: ForgeKind | None = None) -> "Forge | None":
+    def from_remote(cls, remote: str, kind: _Kind | None = None) -> "Forge | None":
         """Only the host and path are kept, so no credential can reach a link."""
         scp = _SCP_STYLE.fullmatch(remote)
         if scp:
@@ -144,7 +146,7 @@ def _web_host(ssh_host: str) -> str:
     return ssh_host
 
 
-def _kind_of(host: str, path: str) -> ForgeKind | None:
+def _kind_of(host: str, path: str) -> _Kind | None:
     if "/_git/" in path:
         return "azure-devops"
     # A name without a dot is an alias from the user's SSH settings, and no web address.

@@ -1,10 +1,9 @@
-"""Where a full URL leads, if it is into a source's own repository, wiki or docs site."""
+"""What is at a path of a source, or at a URL into its own repository, wiki or docs site."""
 
 import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from urllib.parse import urlsplit
 
 from runbook_gateway.catalog.catalog import Catalog
@@ -23,22 +22,20 @@ _MAX_SLASHES_IN_BRANCH = 3
 
 
 class Places:
-    """Finds what is at a path of a source's tree, or at a URL that stands for one."""
-
-    def __init__(self, catalog: Catalog, pages: SitePages) -> None:
+    def __init__(self, catalog: Catalog, pages: SitePages, looks_at_files: bool) -> None:
+        self._looks_at_files = looks_at_files
         self._catalog = catalog
         self._pages = pages
 
-    @cached_property
-    def _by_path(self) -> dict[tuple[SourceState, str], Entry]:
-        return {(entry.source, entry.path): entry for entry in self._catalog.entries}
+    def _file_at(self, source: SourceState, path: str) -> str | None:
+        return file_at(source, path) if self._looks_at_files else None
 
     def at_path(self, source: SourceState, path: str, anchor: str | None) -> Target:
         entry = self._file_in_repository(source, path)
         if entry is None and not is_markdown(path):
             entry = self._pages.at(path, source)
             if entry is None:
-                path = file_at(source, path) or path
+                path = self._file_at(source, path) or path
                 entry = self._file_in_repository(source, path)
         return Target(source, path, entry, anchor)
 
@@ -47,8 +44,9 @@ class Places:
         if source.checkout:
             sources += self._catalog.sources_in(source.checkout.repository)
         for holder in sources:
-            if (holder, path) in self._by_path:
-                return self._by_path[holder, path]
+            entry = self._pages.in_file(path, holder)
+            if entry:
+                return entry
         return None
 
     def at_url(self, address: Address) -> Target | None:
@@ -105,9 +103,11 @@ class Places:
         entry = entry or self._pages.declaring(path, [source]) or self._pages.declaring(inside, [source])
         if entry:
             return Target(source, None, entry, address.anchor)
-        file = file_at(source, posixpath.join(source.folder, _normal(inside)))
-        if file or not inside or not (is_page_address(inside) or is_markdown(inside)):
-            return Target(source, file, None, address.anchor, must_exist=False)
+        file = self._file_at(source, posixpath.join(source.folder, _normal(inside)))
+        if file:
+            return Target(source, file, None, address.anchor)
+        if not inside or not (is_page_address(inside) or is_markdown(inside)):
+            return Target(source, None, None, address.anchor, must_exist=False)
         return Target(source, None, None, address.anchor, doubt=MAY_BE_ON_SITE)
 
 
