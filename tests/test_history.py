@@ -217,7 +217,7 @@ def test_verify_tells_how_much_has_changed(repo, edited, whole, section):
     repo.commit({"a.md": edited})
     checked = repo.verify(cited["citation"])
     assert (checked["status"], checked["text"], checked["quote_found"]) == (section, cited["text"], None)
-    assert checked["current_citation"] == repo.read("a")["citation"] + ("#fix" if "## Fix" in edited else "")
+    assert checked["current_citation"] == repo.read("a")["citation"] + ("#fix" if "## Fix" in edited else "#mend")
     assert repo.verify(cited["citation"].partition("#")[0])["status"] == whole
     assert repo.verify(cited["citation"] + "x")["error"] == "unknown_section"
 

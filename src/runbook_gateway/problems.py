@@ -25,6 +25,7 @@ _ERRORS = (
     "credential",
     "broken-link",
     "broken-anchor",
+    "broken-include",
     "bad-replacement",
     "bad-alias",
     "policy",
@@ -36,6 +37,7 @@ _ERRORS = (
 _WARNINGS = (
     UNSUPPORTED,
     "submodule-skipped",
+    "include-not-served",
     "review-overdue",
     "near-miss-key",
     "yaml-comment",

@@ -61,7 +61,7 @@ ServicePatterns = Annotated[Names, AfterValidator(lambda patterns: tuple(map(ser
 PeriodText = Annotated[Period, PlainValidator(lambda text: Period.parse(str(text)), json_schema_input_type=str)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 RuleName = Annotated[str, AfterValidator(_known_rule)]
-ForgeKind = Literal["github", "gitlab", "gitea", "bitbucket", "bitbucket-server"]
+ForgeKind = Literal["github", "gitlab", "gitea", "bitbucket", "bitbucket-server", "azure-devops"]
 
 
 class _Group(BaseModel):
@@ -76,6 +76,8 @@ class SourceSettings(_Group):
     refresh_seconds: float = Field(60, gt=0, le=604_800)
     timeout_seconds: float = Field(120, gt=0, le=86_400, description="How long one fetch may take.")
     exclude: PathGlobs = Field((), description="Globs of files that are not runbooks.")
+    files: PathGlobs = Field((), description="Globs, from the repository's root, of attachments outside the folder.")
+    owner_key: str | None = Field(None, description="The front matter key that names the owner, if `owner` is absent.")
     services: ServicePatterns | None = Field(None, description="The only service IDs that it may supply.")
     prefix: str = Field("", pattern=r"^[^\sA-Z/]*$", description="Put before each of its service IDs.")
     forge: ForgeKind | None = Field(None, description="For permalinks, where the host name doesn't tell.")

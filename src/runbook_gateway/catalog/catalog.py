@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from runbook_gateway.catalog.file_owners import FileOwners, Owners
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.alert_rules import AlertRule, AlertRuleFile
 from runbook_gateway.errors import Refusal
@@ -65,6 +66,15 @@ class Catalog:
     def whole(self) -> "Catalog":
         """The catalog that this one was restricted from. No answer may depend on what only that holds."""
         return self._whole or self
+
+    @cached_property
+    def file_owners(self) -> FileOwners:
+        if self._whole:
+            return self._whole.file_owners
+        return FileOwners(self.sources, [*self.entries, *self.rejected])
+
+    def can_see_file(self, conditions: list[Owners]) -> bool:
+        return all(any(map(self.can_see, owners)) for owners in conditions)
 
     def can_see(self, service: str) -> bool:
         return self.visibility is None or name_matches(service, self.visibility)

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.includes import Include, only
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.alert_rules import AlertRuleFile
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import IdKey, is_plain_markdown
 from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import AccessRule
+from runbook_gateway.text import name_matches
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,30 @@ class Compiler:
             reviewed = (source.at_reviewed_branch() if source.at_reviewed_branch else source for source in sources)
             return self.compile(tuple(reviewed), alert_rule_files)
 
-        return Catalog(sources, alert_rule_files, *_without_lodgers(entries, rejected), at_reviewed_branches)
+        catalog = Catalog(sources, alert_rule_files, *_without_lodgers(entries, rejected), at_reviewed_branches)
+        for entry in catalog.entries:
+            if entry.file.includes:
+                entry.searched_includes = only(entry.file.includes, partial(self._is_open_to_readers, catalog, entry))
+        return catalog
+
+    def _is_open_to_readers(self, catalog: Catalog, entry: Entry, include: Include) -> bool:
+        """Whether everyone who can read the entry can read the include."""
+        if self.access is None and len(catalog.sources) == 1:
+            return True
+        for owners in catalog.file_owners.of_include(entry.source, include):
+            if entry.id.service not in owners and not any(self._covers(owner, entry.id.service) for owner in owners):
+                return False
+        return True
+
+    def _covers(self, service: str, other: str) -> bool:
+        """Whether every group that can read `other` can read `service`."""
+        readers = self._groups_reading(service)
+        return "*" in readers or self._groups_reading(other) <= readers
+
+    def _groups_reading(self, service: str) -> set[str]:
+        if self.access is None:
+            return {"*"}
+        return {group for rule in self.access if name_matches(service, rule.services) for group in rule.groups}
 
     def _candidates(self, source: SourceState, earlier: tuple[SourceState, ...]) -> list[Entry]:
         """Without the files of services that an earlier source, which cannot be read just now, may hold."""

@@ -1,11 +1,18 @@
 """What one source held at one moment."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from runbook_gateway.catalog.checkout import Checkout
+from runbook_gateway.catalog.file_scope import FileScope
+from runbook_gateway.catalog.includes import Include, expanded, flattened, within
+from runbook_gateway.documents.codeowners import CodeOwners
+from runbook_gateway.documents.directives import Directive
 from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.header import standard_key
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.documents.outline import Section
 from runbook_gateway.ids import RunbookId, page_name
 from runbook_gateway.problems import UNSUPPORTED, Problem
@@ -25,6 +32,9 @@ class SourceFile(NamedTuple):
     document: Document
     # None where Git cannot tell.
     uncommitted: bool | None
+    # Where its body includes other files, and what was found there.
+    directives: tuple[Directive, ...] = ()
+    includes: tuple[Include, ...] = ()
 
 
 def _never() -> None:
@@ -40,6 +50,11 @@ class SourceState:
     # Its path in the tree, if the source is one file. `folder` is then the folder that holds it.
     only_file: str | None = None
     files: tuple[SourceFile, ...] = ()
+    # None while the source cannot be read.
+    scope: FileScope | None = None
+    code_owners: CodeOwners | None = None
+    # The included files whose text is not that of the reviewed branch, or else of the last commit.
+    unreviewed_includes: frozenset[str] = field(default_factory=frozenset)
     checkout: Checkout | None = None
     # Submodules, and other repositories that lie inside the folder. The deepest come first.
     nested: tuple[Checkout, ...] = ()
@@ -112,6 +127,8 @@ class Entry:
     source: SourceState
     # The file's own fault, or one that comes of its place among the others.
     fault: Problem | None
+    # The includes that everyone who can read it can read too. One search index serves them all.
+    searched_includes: tuple[Include, ...] = ()
 
     @property
     def id(self) -> RunbookId:
@@ -167,12 +184,36 @@ class Entry:
 
     @property
     def content_digest(self) -> str:
-        """Changes whenever the text of `parts` may have."""
-        return self.document.digest
+        """Changes whenever the page or one of its includes does."""
+        if not self.file.includes:
+            return self.document.digest
+        includes = flattened(self.file.includes + self.searched_includes)
+        facts = [(include.path, include.problem, include.document and include.document.digest) for include in includes]
+        return hashlib.sha256(ascii([self.document.digest, facts]).encode()).hexdigest()[:24]
+
+    @property
+    def expanded(self) -> Document:
+        """With all of its includes written in, whoever may read them. For reviewers, who have the repository."""
+        return expanded(self.document, self.file.includes)
 
     def parts(self) -> Iterator[tuple[Section | None, str]]:
-        """Each section's own text for search, starting with whatever stands above the first heading."""
-        return self.document.parts()
+        """For search: each section's own text and includes, starting with whatever stands above the first heading."""
+        for section, text in self.document.parts():
+            start = section.start if section else 0
+            included = flattened(within(self.searched_includes, range(start, start + len(text))))
+            yield section, "\n".join([text, *(include.text for include in included)])
+
+    def owners(self, document: Document | None = None) -> tuple[str, ...]:
+        """As of `document`, which is by default the current one."""
+        header = (document or self.document).header
+        if header.meta.owner:
+            return header.meta.owner
+        owner_key = self.source.settings.owner_key
+        given = header.values.get(standard_key(owner_key)) if owner_key else None
+        names = [name for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)]
+        if names:
+            return tuple(map(safe_text, names))
+        return self.source.code_owners.of(self.path) if self.source.code_owners else ()
 
     def permalink(self) -> str | None:
         """The file as of the served commit, unless it has been edited since."""

@@ -1,7 +1,6 @@
 """`list`, `show` and `history`."""
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import click
@@ -17,27 +16,32 @@ from runbook_gateway.tools.read_runbook import read_whole
 from runbook_gateway.tools.table import run_tool
 from runbook_gateway.tools.view import CallerView
 
+_COMMIT_DIGITS = 8
+_DAY_CHARS = len("2026-11-03")
 
-def _named(view: CallerView, text: str) -> dict[str, str | None]:
+
+class _Named(NamedTuple):
+    id: RunbookId
+    section: str | None = None
+
+
+def _named(view: CallerView, text: str) -> _Named:
     """ID or ID#section, as typed or percent-encoded."""
-    name, section = text, None
-    if not view.catalog.named(RunbookId.parse(text)):
-        name, _, section = map(unquote, text.partition("#"))
-    return {**RunbookId.parse(name)._asdict(), "section": section}
+    if view.catalog.named(RunbookId.parse(text)):
+        return _Named(RunbookId.parse(text))
+    name, _, section = text.partition("#")
+    return _Named(RunbookId.parse(unquote(name)), unquote(section))
 
 
 def _all_pages(view: CallerView, tool: str, lists: tuple[str, ...], **arguments: Any) -> Any:
-    def pages() -> Iterator[Any]:
-        yield (page := run_tool(view, tool, **arguments))
-        while page["next_cursor"]:
-            yield (page := run_tool(view, tool, **arguments, cursor=page["next_cursor"]))
-
-    found = list(pages())
-    return found[-1] | {name: [row for page in found for row in page[name]] for name in lists}
-
-
-def _id(row: Any) -> str:
-    return str(RunbookId(row["service"], row["runbook"]))
+    """The last page, with each of its `lists` joined to those of the pages before."""
+    pages = [run_tool(view, tool, **arguments)]
+    while pages[-1]["next_cursor"]:
+        pages.append(run_tool(view, tool, **arguments, cursor=pages[-1]["next_cursor"]))
+    joined = dict(pages[-1])
+    for name in lists:
+        joined[name] = [row for page in pages for row in page[name]]
+    return joined
 
 
 @click.command("list")
@@ -48,13 +52,17 @@ def _id(row: Any) -> str:
 @json_option
 def list_command(settings: Settings, as_json: bool, **filters: str | None) -> None:
     """List the runbooks."""
-    listing = _all_pages(
-        open_view(settings, with_history=False), "list_runbooks", ("runbooks", "unavailable"), **filters
-    )
+    view = open_view(settings, with_history=False)
+    listing = _all_pages(view, "list_runbooks", ("runbooks", "unavailable"), **filters)
     if as_json:
-        return say_json(listing)
-    table([(_id(row), row["revision"], row["status"], row["title"]) for row in listing["runbooks"]])
-    return warn([row["message"] for row in listing["unavailable"] if row["service"]] + listing["warnings"])
+        say_json(listing)
+        return
+    rows = []
+    for row in listing["runbooks"]:
+        rows.append((str(RunbookId(row["service"], row["runbook"])), row["revision"], row["status"], row["title"]))
+    table(rows)
+    warn(row["message"] for row in listing["unavailable"] if row["service"])
+    warn(listing["warnings"])
 
 
 @click.command("show")
@@ -62,20 +70,28 @@ def list_command(settings: Settings, as_json: bool, **filters: str | None) -> No
 @with_settings
 @click.option("--section", help="Only this section.")
 @click.option("--revision", help="A digest, label or commit.")
+@click.option("--file", help="One of its includes or attachments, by its path.")
 @json_option
-def show_command(settings: Settings, target: str, section: str | None, revision: str | None, as_json: bool) -> None:
+def show_command(
+    settings: Settings, target: str, section: str | None, revision: str | None, file: str | None, as_json: bool
+) -> None:
     """Print a runbook, or the text that a citation names."""
     view = open_view(settings, target)
     if is_citation(target):
-        if revision:
-            raise click.UsageError("A citation already names its revision. Leave out --revision.")
+        if revision or file:
+            raise click.UsageError("A citation already names its revision and file. Leave out --revision and --file.")
         citation = Citation.parse(target)
         with view.using_git():
             reading = read_citation(view, citation._replace(section=section or citation.section))
     else:
         named = _named(view, target)
-        reading = read_whole(view, **named | {"section": section or named["section"]}, revision=revision)
-    (say_json if as_json else print_reading)(reading)
+        service, runbook = named.id
+        section = section or named.section
+        reading = read_whole(view, service=service, runbook=runbook, section=section, revision=revision, file=file)
+    if as_json:
+        say_json(reading)
+    else:
+        print_reading(reading)
 
 
 @click.command("history")
@@ -85,9 +101,17 @@ def show_command(settings: Settings, target: str, section: str | None, revision:
 def history_command(settings: Settings, runbook_id: str, as_json: bool) -> None:
     """List a runbook's revisions."""
     view = open_view(settings, runbook_id)
-    history = _all_pages(view, "runbook_history", ("revisions",), **_named(view, runbook_id) | {"section": None})
+    service, runbook = _named(view, runbook_id).id
+    history = _all_pages(view, "runbook_history", ("revisions",), service=service, runbook=runbook)
     if as_json:
-        return say_json(history)
-    columns = {"citation": None, "revision": None, "commit": 8, "updated_at": 10, "author": None, "message": None}
-    table([[(row[name] or "-")[:width] for name, width in columns.items()] for row in history["revisions"]])
-    return warn(history["warnings"])
+        say_json(history)
+        return
+    table([_history_row(revision) for revision in history["revisions"]])
+    warn(history["warnings"])
+
+
+def _history_row(revision: dict[str, str | None]) -> list[str]:
+    cells = {name: value or "-" for name, value in revision.items()}
+    commit = cells["commit"][:_COMMIT_DIGITS]
+    day = cells["updated_at"][:_DAY_CHARS]
+    return [cells["citation"], cells["revision"], commit, day, cells["author"], cells["message"]]

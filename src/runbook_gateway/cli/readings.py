@@ -2,7 +2,11 @@
 
 import sys
 
+from runbook_gateway.catalog.includes import is_markdown_include, language_of
 from runbook_gateway.cli.output import markdown, say, warn
+from runbook_gateway.ids import Citation
+from runbook_gateway.text import markdown_block
+from runbook_gateway.tools.files import ReadingWithImage
 from runbook_gateway.tools.reading import Reading
 
 
@@ -12,7 +16,23 @@ def print_reading(reading: Reading) -> None:
     if reading["revision"] not in reading["citation"]:
         facts.insert(1, f"revision {reading['revision']}")
     say(" | ".join(filter(None, facts)) + "\n")
-    markdown(reading["text"])
+    if _is_image(reading):
+        say("This is an image. An assistant gets it whole; open the file to see it.")
+    _print_text(reading["text"], Citation.parse(reading["citation"]).file)
+    for included in reading["includes"]:
+        say(f"\nIncluded: {included['citation']}\n")
+        _print_text(included["text"], included["path"])
     # Last, so that they are still on the screen after a long runbook.
     sys.stdout.flush()
     warn(reading["warnings"])
+
+
+def _is_image(reading: object) -> bool:
+    return isinstance(reading, ReadingWithImage)
+
+
+def _print_text(text: str, path: str | None) -> None:
+    is_code = path is not None and not is_markdown_include(path)
+    if path and is_code and text and sys.stdout.isatty():
+        text = markdown_block(text, language_of(path))
+    markdown(text)

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from runbook_gateway.catalog.checkout import Checkout
+from runbook_gateway.catalog.file_scope import FileScope
 from runbook_gateway.catalog.state import SourceState
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for
+from runbook_gateway.loading.owners import read_code_owners
 from runbook_gateway.loading.pages import PageReader, Place, is_page
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.commit_tree import CommitTree
@@ -23,9 +25,19 @@ def read_commit(settings: SourceSettings, checkout: Checkout, place: Place, read
         found = [file] if file else []
     else:
         found = tree.files(place.folder, is_page)
-    files = [page._replace(uncommitted=False) for page in reader.read(tree, place, found)]
+    scope = FileScope(settings, tree, place.folder)
+    files = [page._replace(uncommitted=False) for page in reader.read(scope, place, found)]
     absent = [path for path, submodule in tree.submodules.items() if submodule is None]
-    state = SourceState(settings, tree, place.folder, place.only_file, tuple(files), checkout)
+    state = SourceState(
+        settings,
+        tree,
+        place.folder,
+        place.only_file,
+        tuple(files),
+        scope,
+        read_code_owners(tree, checkout),
+        checkout=checkout,
+    )
     return with_gaps(state, closed_folders=[], absent_submodules=absent)
 
 

@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from runbook_gateway.catalog.checkout import Checkout
+from runbook_gateway.catalog.file_scope import FileScope
+from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.state import SourceFile, SourceState
 from runbook_gateway.loading.checkouts import CheckoutMaker, WorkingTree
 from runbook_gateway.loading.commits import at_commit, with_gaps
+from runbook_gateway.loading.owners import read_code_owners
 from runbook_gateway.loading.pages import PageReader, Place, is_page
 from runbook_gateway.loading.source import Source
 from runbook_gateway.settings import SourceSettings
@@ -120,19 +123,23 @@ class FolderSource(Source):
 
     def _load(self, location: _Location, tree: DiskTree, scan: Scan) -> SourceState:
         place = location.place
-        rules = _ignore_rules(location, self._ignore_files)
+        rules = self._ignore_rules(location, self._ignore_files)
+        scope = FileScope(self.settings, tree, place.folder, rules, lambda: self._ignore_rules(location, Probes()))
         found = [file for file in scan.files if not (rules.ignores(file.path) or rules.ignores(file.real))]
         state = SourceState(
             self.settings,
             tree,
             place.folder,
             place.only_file,
+            scope=scope,
+            code_owners=read_code_owners(tree, location.checkout),
             checkout=location.checkout,
             nested=self._nested(location, scan, rules),
             # Without the program, a folder is simply outside Git. That is a choice, and not a failure.
             failure=location.git_failure if git.is_installed() else None,
         )
-        state = replace(state, files=self._with_commit_status(state, self._pages.read(tree, place, found)))
+        state = replace(state, files=self._with_commit_status(state, self._pages.read(scope, place, found)))
+        state = replace(state, unreviewed_includes=self._unreviewed_includes(state))
         state = replace(state, at_reviewed_branch=self._at_reviewed_branch(state))
         closed_folders = [folder for folder in scan.closed_folders if not rules.ignores(folder + "/")]
         return with_gaps(state, closed_folders, self._absent_submodules(state, tree))
@@ -171,6 +178,26 @@ class FolderSource(Source):
                 marked[page.path] = page._replace(git_path=checkout.outer_path(inner_path), uncommitted=uncommitted)
         return tuple(marked.values())
 
+    def _unreviewed_includes(self, state: SourceState) -> frozenset[str]:
+        digests = {}
+        for page in state.files:
+            for include in flattened(page.includes):
+                if include.document and not include.problem:
+                    digests[include.real] = include.document.digest
+        unreviewed: set[str] = set()
+        for checkout in state.checkouts:
+            own = {checkout.inner_path(path): digests[path] for path in digests if state.checkout_of(path) is checkout}
+            commit = checkout.reviewed.commit if checkout.reviewed else checkout.head
+            unreviewed.update(map(checkout.outer_path, self._working_trees[checkout.place].differing(commit, own)))
+        return frozenset(unreviewed)
+
+    def _ignore_rules(self, location: _Location, probes: Probes) -> IgnoreRules:
+        if location.checkout is None:
+            return ReadingRules.for_folder(location.root, probes)
+        # With `files`, a read may ask about any folder, and must not have to wait for Git.
+        home = "" if self.settings.files else location.place.folder
+        return WorkingTreeRules(location.checkout.repository, home, probes)
+
     def _at_reviewed_branch(self, state: SourceState) -> Callable[[], SourceState] | None:
         checkout = state.checkout
         if checkout is None or checkout.reviewed is None or checkout.reviewed_log is None:
@@ -195,12 +222,16 @@ def _scan(tree: DiskTree, place: Place) -> Scan:
     return Scan([file] if file and is_page(file.path) else [])
 
 
-def _ignore_rules(location: _Location, probes: Probes) -> IgnoreRules:
-    if location.checkout:
-        return WorkingTreeRules(location.checkout.repository, location.place.folder, probes)
-    return ReadingRules.for_folder(location.root, probes)
-
-
 def _says_the_same(old: SourceState, new: SourceState) -> bool:
-    facts = "tree", "folder", "only_file", "files", "checkouts", "outage", "failure"
+    facts = (
+        "tree",
+        "folder",
+        "only_file",
+        "files",
+        "code_owners",
+        "unreviewed_includes",
+        "checkouts",
+        "outage",
+        "failure",
+    )
     return all(getattr(old, fact) == getattr(new, fact) for fact in facts)

@@ -8,16 +8,20 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from runbook_gateway.catalog.file_scope import FileScope
+from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.state import SourceFile
 from runbook_gateway.documents.dialects import dialect_of
+from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, is_index, is_markdown, is_plain_markdown, is_unsupported, nfc, page_name
+from runbook_gateway.loading.includes import Holder, IncludeReader
 from runbook_gateway.loading.stamp_cache import StampCache
 from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import SourceSettings
-from runbook_gateway.sources.trees import File, Tree, relative_to
+from runbook_gateway.sources.trees import File, relative_to
 
 # A wiki's page furniture.
 _FURNITURE = ("_sidebar", "_footer")
@@ -51,6 +55,7 @@ class PageReader:
         self._settings = settings
         self._folder = ""
         self._cache = StampCache(MAX_BYTES + 1, self._parse, self._refuse)
+        self._includes = IncludeReader()
         self._unread: dict[str, SourceFile] = {}
         self._documents: dict[tuple[str, str], Document] = {}
 
@@ -60,20 +65,28 @@ class PageReader:
         reader._documents = {(file.path, file.document.digest): file.document for file in files}
         return reader
 
-    def read(self, tree: Tree, place: Place, found: list[File]) -> list[SourceFile]:
+    def read(self, scope: FileScope, place: Place, found: list[File]) -> list[SourceFile]:
         """`uncommitted` is left for the caller to fill in. Raises OSError and GitError."""
         self._folder = place.folder
         candidates = [file for file in found if not self._is_excluded(file)]
         if not place.only_file:
             candidates = self._without_furniture(candidates)
         self._cache.next_round()
-        loaded = self._cache.load(tree, [file for file in candidates if is_markdown(file.path)])
+        loaded = self._cache.load(scope.tree, [file for file in candidates if is_markdown(file.path)])
         pages = [page for page in loaded if page.document is not _VANISHED and not _is_empty_index(page)]
+
+        pages = self._with_includes(scope, pages)
 
         others = [file for file in candidates if not is_markdown(file.path)]
         linked = _linked_documents(pages) if others else set()
         self._unread = {file.path: self._unsupported(file) for file in others if nfc(file.path) not in linked}
         return [*pages, *self._unread.values()]
+
+    def _with_includes(self, scope: FileScope, pages: list[SourceFile]) -> list[SourceFile]:
+        including = [page for page in pages if page.directives]
+        found = self._includes.read(scope, [Holder(page.git_path, page.directives) for page in including])
+        includes = {page.path: own for page, own in zip(including, found, strict=True)}
+        return [page._replace(includes=includes[page.path]) if page.directives else page for page in pages]
 
     def _inside(self, path: str) -> str:
         return relative_to(self._folder, path) or path
@@ -126,7 +139,9 @@ class PageReader:
             document = replace(document, problems=(Problem("bad-id", None, message),))
         inside = relative_to(nfc(self._folder), path) or path
         runbook_id = id_for(inside, document.meta.service, self._settings.prefix)
-        return SourceFile(runbook_id, path, file.real, document, uncommitted=None)
+        return SourceFile(
+            runbook_id, path, file.real, document, uncommitted=None, directives=find_directives(document.body)
+        )
 
 
 def _is_partial(path: str) -> bool:
@@ -143,8 +158,9 @@ def _is_empty_index(page: SourceFile) -> bool:
 
 def _linked_documents(pages: list[SourceFile]) -> set[str]:
     """The files in other formats that pages link to, found without parsing. Those are attachments, and not pages."""
-    linked = set()
+    linked: set[str] = set()
     for page in pages:
+        linked.update(include.path for include in flattened(page.includes))
         body = page.document.body
         for extension in _UNSUPPORTED_HINTS.finditer(body):
             destination = _DESTINATION.search(body, max(0, extension.start() - 520), extension.start())

@@ -17,6 +17,7 @@ from runbook_gateway.review.alert_checks import AlertChecker, Coverage
 from runbook_gateway.review.change import Change, local_entries, local_pages
 from runbook_gateway.review.change_checks import label_findings, removal_findings
 from runbook_gateway.review.findings import Finding, configured, finding
+from runbook_gateway.review.include_checks import include_findings
 from runbook_gateway.review.link_checks import LinkChecker
 from runbook_gateway.review.runbook_checks import body_findings, front_matter_findings
 from runbook_gateway.settings import Settings
@@ -79,6 +80,7 @@ def _findings(
             findings.append(finding(entry.path, entry.fault))
             continue
         findings += front_matter_findings(entry, checker.catalog, checker.links, settings.policy)
+        findings += include_findings(entry)
         if needs_parsing(entry):
             findings += body_findings(entry, settings.policy)
             findings += checker.in_runbook(entry)

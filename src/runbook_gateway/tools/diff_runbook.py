@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal
 
 from typing_extensions import TypedDict
 
+from runbook_gateway.catalog.includes import expanded
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.ids import written_id
 from runbook_gateway.text import shorten
 from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Runbook, Service, text_field
+from runbook_gateway.tools.including import includes_of
 from runbook_gateway.tools.results import Named
 from runbook_gateway.tools.revisions import choose, served
 from runbook_gateway.tools.tool import Cost, Tool, costing
@@ -54,7 +56,7 @@ def diff_runbook(view: CallerView, arguments: DiffArguments) -> DiffResult:
     to_citation = safe_text(str(after.revision.citation))
     old = before.document
     new = after.document
-    comparison = compare(old, new)
+    comparison = compare(expanded(old, includes_of(*before, old)), expanded(new, includes_of(*after, new)))
 
     warnings = [MASKED] if old.is_masked or new.is_masked else []
     hunks = list(unified(old.body, new.body, old.first_line, new.first_line))

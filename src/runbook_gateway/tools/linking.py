@@ -1,4 +1,6 @@
-"""The links of a reading, as IDs that an assistant can follow."""
+"""The links of a reading, as IDs and files that an assistant can ask for."""
+
+from collections.abc import Iterator
 
 from typing_extensions import TypedDict
 
@@ -6,8 +8,8 @@ from runbook_gateway.catalog.links import Target
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
-from runbook_gateway.ids import is_markdown
-from runbook_gateway.sources.trees import lies_in
+from runbook_gateway.ids import is_markdown, nfc
+from runbook_gateway.sources.trees import File, lies_in
 from runbook_gateway.tools.view import CallerView
 
 LINKS_LISTED = 50
@@ -18,6 +20,7 @@ class LinkTarget(TypedDict):
     service: str | None
     runbook: str | None
     section: str | None
+    file: str | None
     url: str | None
 
 
@@ -25,35 +28,68 @@ def links_in(
     view: CallerView, entry: Entry, revision: Revision | None, document: Document, offsets: range
 ) -> list[LinkTarget]:
     """Those that stay in the repository. One more than are listed, if there are that many."""
-    old = revision if document is not entry.document else None
+    old_path = revision.path if revision and document is not entry.document else None
     found: dict[str, LinkTarget] = {}
     for link in document.outline.links:
         if link.offset not in offsets or link.href in found:
             continue
-        target = view.links.in_runbook(link, entry, old.path if old else None)
+        target = view.links.in_runbook(link, entry, old_path)
         if target and target.source:
-            found[link.href] = _described(view, link.href, target)
+            # Only today's page says which files can be asked for.
+            attachment = None if old_path else _attachment(view, entry, target)
+            found[link.href] = _described(view, link.href, target, attachment)
         if len(found) > LINKS_LISTED:
             break
     return list(found.values())
 
 
-def _described(view: CallerView, href: str, target: Target) -> LinkTarget:
-    described: LinkTarget = {"href": href, "service": None, "runbook": None, "section": None, "url": None}
+def attachments_of(view: CallerView, entry: Entry) -> Iterator[File]:
+    for link in entry.document.outline.links:
+        target = view.links.in_runbook(link, entry)
+        file = _attachment(view, entry, target) if target else None
+        if file:
+            yield file
+
+
+def _attachment(view: CallerView, entry: Entry, target: Target) -> File | None:
+    scope = entry.source.scope
+    if target.entry or not target.path or not target.source or not scope or target.source.tree != scope.tree:
+        return None
+    # A link to another branch or commit means another text.
+    if not target.must_exist:
+        return None
+    file = scope.attachment(target.path)
+    if file is None or _is_page(view, file.path) or _is_page(view, file.real):
+        return None
+    is_visible = view.catalog.can_see_file(view.catalog.file_owners.of(entry.source, file.path, file.real))
+    return file if is_visible else None
+
+
+def _is_page(view: CallerView, path: str) -> bool:
+    """A page is served as a runbook or not at all, or a link would be a way to a retired or hidden one."""
+    return is_markdown(path) and any(lies_in(source.folder, path) for source in view.catalog.sources)
+
+
+def _described(view: CallerView, href: str, target: Target, attachment: File | None) -> LinkTarget:
+    described: LinkTarget = {"href": href, "service": None, "runbook": None, "section": None, "file": None, "url": None}
     if target.entry:
         described["service"], described["runbook"] = target.entry.id
         described["section"] = target.anchor
         described["url"] = target.entry.permalink()
     else:
+        described["file"] = nfc(attachment.path) if attachment else None
         described["url"] = _permalink(view, target)
     return described
 
 
 def _permalink(view: CallerView, target: Target) -> str | None:
-    """To a script, an image or an outside document. A missing runbook and a hidden one both get none."""
+    """To a script, an image or an outside document. What is missing and what is hidden both get none."""
     source, path = target.source, target.path
-    if not source or not source.tree or not path or not lies_in("", path):
+    if not source or not source.scope or not path or not lies_in("", path) or _is_page(view, path):
         return None
-    if is_markdown(path) and any(other.checkout and lies_in(other.folder, path) for other in view.catalog.sources):
+    if not source.scope.tree.exists(path) or not view.catalog.can_see_file(view.catalog.file_owners.of(source, path)):
         return None
-    return source.permalink(path) if source.tree.exists(path) else None
+    rules = source.scope.ignore_rules
+    if rules and lies_in(source.folder, path) and rules.ignores(path):
+        return None
+    return source.permalink(path)

@@ -97,12 +97,13 @@ def _filtered(catalog: Catalog, arguments: ListArguments) -> list[Entry]:
     if arguments.tag:
         entries = [entry for entry in entries if entry.fault or _holds(entry.document.meta.tags, arguments.tag)]
     if arguments.owner:
-        entries = [entry for entry in entries if entry.fault or _holds(entry.document.meta.owner, arguments.owner)]
+        entries = [entry for entry in entries if entry.fault or _holds(entry.owners(), arguments.owner)]
     return entries
 
 
 def _holds(values: tuple[str, ...], wanted: str) -> bool:
-    return fold(wanted) in map(fold, values)
+    # CODEOWNERS and Slack put a sign before a name, and people leave it out.
+    return fold(wanted).lstrip("@#") in (fold(value).lstrip("@#") for value in values)
 
 
 def _add(listing: Listing, catalog: Catalog, entry: Entry) -> Listed | Unavailable:

@@ -9,11 +9,13 @@ from runbook_gateway.documents.paging import PAGE_CHARS, pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Cursor, Runbook, Service, text_field
+from runbook_gateway.tools.files import at_digest, file_reading, open_file
 from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, reading_of
 from runbook_gateway.tools.revisions import Chosen, choose, served
 from runbook_gateway.tools.tool import Cost, Tool, always
 from runbook_gateway.tools.view import CallerView
 
+_BAD_CURSOR = "That cursor is not from this text, or the runbook has changed. Start without one."
 # As `cursor_for` writes it.
 _CURSOR = re.compile(r"(?P<digest>[0-9a-f]{12})\.(?P<section>[0-9]{1,7})\.(?P<page>[1-9][0-9]{0,3})")
 
@@ -24,10 +26,11 @@ class ReadArguments(Arguments):
     section: Annotated[str | None, text_field("A section's anchor, to read only that.", 2000)] = None
     revision: Annotated[str | None, text_field(REVISION_HELP + " By default, the current one.")] = None
     cursor: Cursor = None
+    file: Annotated[str | None, text_field("A `file` from its links, or a `path` from its includes.", 2000)] = None
 
 
 def cost_of_reading(view: CallerView, arguments: ReadArguments) -> Cost:
-    if arguments.revision:
+    if arguments.revision or arguments.file:
         return Cost.GIT
     entry = view.catalog.named(RunbookId(arguments.service, arguments.runbook))
     # A refusal looks for suggestions, and a cursor may name an earlier revision.
@@ -47,16 +50,33 @@ def read_whole(view: CallerView, **given: str | None) -> Reading:
 
 def read_runbook(view: CallerView, arguments: ReadArguments, page: int = 0) -> Reading:
     entry = served(view, arguments.service, arguments.runbook)
+    if arguments.file:
+        return _read_file(view, entry, arguments.file, arguments, page)
     if arguments.cursor:
         return _continued(view, entry, arguments)
     chosen = choose(view, entry, arguments.revision) if arguments.revision else Chosen(view, entry)
     return reading_of(*chosen, find_section(chosen.document, arguments.section), page)
 
 
+def _read_file(view: CallerView, entry: Entry, path: str, arguments: ReadArguments, page: int) -> Reading:
+    if arguments.section:
+        raise Refusal("invalid_arguments", "A `file` has no sections. Leave out `section`.")
+    current = open_file(view, entry, path)
+    digest = arguments.revision.strip().lower() if arguments.revision else current.digest
+    cursor = _CURSOR.fullmatch(arguments.cursor or "")
+    if arguments.cursor and not cursor:
+        raise Refusal("invalid_arguments", _BAD_CURSOR)
+    if cursor:
+        digest = cursor["digest"]
+        page = int(cursor["page"])
+    file = at_digest(view, entry, current, digest)
+    if page >= len(pages(file.document, None)):
+        raise Refusal("invalid_arguments", _BAD_CURSOR)
+    return file_reading(view, entry, file, current, page)
+
+
 def _continued(view: CallerView, entry: Entry, arguments: ReadArguments) -> Reading:
-    refusal = Refusal(
-        "invalid_arguments", "That cursor is not from this text, or the runbook has changed. Start without one."
-    )
+    refusal = Refusal("invalid_arguments", _BAD_CURSOR)
     cursor = _CURSOR.fullmatch(arguments.cursor or "")
     if not cursor:
         raise refusal
@@ -85,7 +105,8 @@ TOOL = Tool(
     title="Read a runbook",
     description=(
         "Read a runbook's exact text, with the citation to quote. If `next_cursor` is set there is more: read on "
-        "before advising. Tell the operator about any `warnings`. Follow `links` by their service and runbook."
+        "before advising. Tell the operator about any `warnings`. Follow `links` by their service and runbook, "
+        "or for a script or image by `file`. `includes` are part of the steps."
     ),
     arguments=ReadArguments,
     result=Reading,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
+from runbook_gateway.catalog.includes import within
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
@@ -15,6 +16,7 @@ from runbook_gateway.documents.paging import pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation
 from runbook_gateway.text import nearest, shorten, some
+from runbook_gateway.tools.including import IncludedText, cut_to_fit, include_warnings, included_texts, includes_of
 from runbook_gateway.tools.linking import LINKS_LISTED, LinkTarget, links_in
 from runbook_gateway.tools.provenance import Freshness, Provenance, freshness_of, provenance_of, standing_warnings
 from runbook_gateway.tools.results import Named
@@ -39,6 +41,7 @@ class Reading(Named):
     citation: str
     warnings: list[str]
     text: str
+    includes: list[IncludedText]
     parents: list[str]
     sections: list[SectionName]
     links: list[LinkTarget]
@@ -80,6 +83,9 @@ def reading_of(
         current = Citation(entry.id, entry.document.digest)
         warnings.insert(0, f"This revision is superseded by {current}. Follow that one, not this.")
 
+    includes = within(includes_of(view, entry, revision, document), range(start, end))
+    included = included_texts(cited_id, includes)
+    warnings += include_warnings(entry, includes, is_current=document is entry.document)
     next_cursor = None
     if end < spans[-1][1]:
         next_cursor = cursor_for(document, section, page + 1)
@@ -89,6 +95,7 @@ def reading_of(
     # What a page or a list leaves out matters only to a caller who follows them.
     if page != ALL_PAGES:
         warnings += page_warnings(page, len(spans), [later for later in sections if later.start >= end])
+        warnings += cut_to_fit(included)
         if len(listed) < len(sections):
             warnings.append(f"`sections` lists at most {_SECTIONS_LISTED} of {len(sections)}, starting at this text.")
         if len(links) > LINKS_LISTED:
@@ -98,11 +105,12 @@ def reading_of(
         "runbook": entry.id.runbook,
         "title": shorten(document.title or entry.file_name, TITLE_CHARS),
         "status": document.meta.status,
-        "owner": ", ".join(document.meta.owner) or None,
+        "owner": ", ".join(entry.owners(document)) or None,
         "revision": document.label,
         "citation": safe_text(str(Citation(cited_id, document.digest, section.anchor if section else None))),
-        "warnings": warnings,
+        "warnings": list(dict.fromkeys(warnings)),
         "text": document.body[start:end],
+        "includes": included,
         "parents": _parent_titles(document, section),
         "sections": [_name_of(section) for section in listed],
         "links": links[:LINKS_LISTED],
@@ -154,8 +162,7 @@ def _listed_from(sections: Sequence[Section], offset: int) -> Sequence[Section]:
 def _parent_titles(document: Document, section: Section | None) -> list[str]:
     if section is None:
         return []
-    above = document.outline.sections[: _position_of(document, section)]
-    return [shorten(parent.title, TITLE_CHARS) for parent in above if parent.end > section.start]
+    return [shorten(parent.title, TITLE_CHARS) for parent in document.outline.parents(section)]
 
 
 def _name_of(section: Section) -> SectionName:

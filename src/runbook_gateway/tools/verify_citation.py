@@ -1,20 +1,29 @@
-"""`verify_citation`: whether a cited text still stands."""
+"""`verify_citation`: whether a cited text still stands, and whether a quote or a command is really in it."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typing_extensions import TypedDict
 
+from runbook_gateway.catalog.file_history import digests_at
+from runbook_gateway.catalog.includes import Include, expanded, flattened, is_markdown_include, language_of, within
+from runbook_gateway.catalog.standing import committed_version
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.outline import Section
 from runbook_gateway.documents.paging import pages
 from runbook_gateway.documents.quotes import contains_quote
 from runbook_gateway.ids import Citation
+from runbook_gateway.text import some
 from runbook_gateway.tools.arguments import Arguments, CitationText, text_field
-from runbook_gateway.tools.citations import Withdrawn, locate
+from runbook_gateway.tools.citations import CitedFile, Withdrawn, cited_section, locate, locate_file
+from runbook_gateway.tools.files import file_reading, standing_digest
+from runbook_gateway.tools.including import include_warnings, includes_of
 from runbook_gateway.tools.provenance import freshness_of, reviewed_branch, standing_warnings
-from runbook_gateway.tools.reading import find_section
+from runbook_gateway.tools.revisions import Chosen
 from runbook_gateway.tools.tool import Cost, Tool, costing
 from runbook_gateway.tools.view import CallerView
+
+if TYPE_CHECKING:
+    from runbook_gateway.documents.command_check import CommandCheck
 
 _Status = Literal["current", "section_unchanged", "superseded", "withdrawn"]
 _MESSAGES = {
@@ -22,11 +31,23 @@ _MESSAGES = {
     "section_unchanged": "The cited section is unchanged; other parts of the runbook have changed.",
     "superseded": "The cited text has been superseded. Read {current} before acting on it.",
 }
+_FIRST_PAGE_ONLY = "`text` is only the first page. Read this revision for the rest."
 
 
 class VerifyArguments(Arguments):
     citation: CitationText
     quote: Annotated[str | None, text_field("Words said to be in the cited text.", 20_000)] = None
+    command: Annotated[
+        str | None, text_field("One command that you are about to propose, with its placeholders filled in.", 20_000)
+    ] = None
+
+
+class CheckedCommand(TypedDict):
+    # As the runbook has it. If the command was not found, the nearest one.
+    written: str | None
+    section: str | None
+    values: dict[str, str]
+    destructive: bool
 
 
 class Verification(TypedDict):
@@ -34,6 +55,8 @@ class Verification(TypedDict):
     status: _Status
     message: str
     quote_found: bool | None
+    command_found: bool | None
+    command: CheckedCommand | None
     current_citation: str | None
     commit: str | None
     replaced_by: str | None
@@ -43,42 +66,77 @@ class Verification(TypedDict):
 
 def verify_citation(view: CallerView, arguments: VerifyArguments) -> Verification:
     citation = Citation.parse(arguments.citation)
-    located = locate(view, citation)
     result: Verification = {
         "citation": str(citation),
         "status": "withdrawn",
         "message": "",
         "quote_found": None,
+        "command_found": None,
+        "command": None,
         "current_citation": None,
         "commit": None,
         "replaced_by": None,
         "warnings": [],
         "text": None,
     }
+    located = locate_file(view, citation) if citation.file else locate(view, citation)
     if isinstance(located, Withdrawn):
         result["message"] = located.explanation
         result["commit"] = located.commit
         result["replaced_by"] = str(located.replacement.id) if located.replacement else None
-        return result
+    elif isinstance(located, CitedFile):
+        _verify_file(result, view, located, arguments)
+    else:
+        _verify_page(result, view, located, citation, arguments)
+    return result
 
+
+def _verify_page(
+    result: Verification, view: CallerView, located: Chosen, citation: Citation, arguments: VerifyArguments
+) -> None:
     entry = located.entry
     cited = located.document
-    section = find_section(cited, citation.section)
-    result["status"], successor = _fate_of(section, cited, entry.document)
-    result["current_citation"] = str(Citation(entry.id, entry.document.digest, successor.anchor if successor else None))
-    result["message"] = _MESSAGES[result["status"]].format(current=result["current_citation"])
-    if arguments.quote:
-        result["quote_found"] = contains_quote(cited.text(section), arguments.quote)
-        if not result["quote_found"]:
-            result["message"] += " The quoted words are not in the cited text."
+    section = cited_section(cited, citation.section)
+    status, successor = _fate_of(section, cited, entry.document)
+    _set_status(result, status, Citation(entry.id, entry.document.digest, successor.anchor if successor else None))
+
+    all_includes = includes_of(*located, cited)
+    includes = within(all_includes, range(section.start, section.end)) if section else all_includes
+    _check_quote(result, arguments.quote, [cited.text(section), *(include.text for include in flattened(includes))])
+    if arguments.command:
+        _check_in_page(result, arguments.command, expanded(cited, all_includes), section)
     (start, end), *more_pages = pages(cited, section)
     result["text"] = cited.body[start:end]
-    result["warnings"] = standing_warnings(located.view, entry, cited, freshness_of(view, entry, cited))
+
+    warnings = standing_warnings(located.view, entry, cited, freshness_of(view, entry, cited))
     if located.view is not view:
-        result["warnings"].append(f"This is about {reviewed_branch(entry)}. The checked-out runbook differs from it.")
+        warnings.append(f"This is about {reviewed_branch(entry)}. The checked-out runbook differs from it.")
+    warnings += _changed_includes(located, includes)
+    warnings += include_warnings(entry, includes, is_current=cited is entry.document)
     if more_pages:
-        result["warnings"].append("`text` is only the first page. Read this revision for the rest.")
-    return result
+        warnings.append(_FIRST_PAGE_ONLY)
+    result["warnings"] = list(dict.fromkeys(warnings))
+
+
+def _verify_file(result: Verification, view: CallerView, located: CitedFile, arguments: VerifyArguments) -> None:
+    entry, cited, current = located
+    standing = standing_digest(entry, cited, current)
+    status: _Status = "current" if standing == cited.digest else "superseded"
+    _set_status(result, status, Citation(entry.id, standing, file=cited.path))
+    _check_quote(result, arguments.quote, [cited.document.body])
+    if arguments.command and is_markdown_include(cited.path):
+        _check_in_page(result, arguments.command, cited.document, None)
+    elif arguments.command:
+        _check_in_script(result, arguments.command, cited.document.body, language_of(cited.path))
+    reading = file_reading(view, *located)
+    result["text"] = reading["text"]
+    result["warnings"] = reading["warnings"]
+
+
+def _set_status(result: Verification, status: _Status, current: Citation) -> None:
+    result["status"] = status
+    result["current_citation"] = str(current)
+    result["message"] = _MESSAGES[status].format(current=current)
 
 
 def _fate_of(section: Section | None, cited: Document, current: Document) -> tuple[_Status, Section | None]:
@@ -87,20 +145,85 @@ def _fate_of(section: Section | None, cited: Document, current: Document) -> tup
 
     if cited is current:
         return "current", section
-    successor = successor_of(section, cited, current) if section else None
     # Adding front matter usually adds a blank line too.
-    is_same_body = cited.body.strip("\n") == current.body.strip("\n")
-    if successor is None:
-        return "current" if is_same_body else "superseded", None
-    if is_same_body:
-        return "current", successor.section
-    return "section_unchanged" if successor.is_unchanged else "superseded", successor.section
+    status: _Status = "current" if cited.body.strip("\n") == current.body.strip("\n") else "superseded"
+    if section is None:
+        return status, None
+    successor = successor_of(section, cited, current)
+    if status == "superseded" and successor.is_unchanged:
+        status = "section_unchanged"
+    return status, successor.section
+
+
+def _changed_includes(located: Chosen, includes: tuple[Include, ...]) -> list[str]:
+    """A citation holds no time, so "since" can only mean since the commit that made the cited revision."""
+    view, entry, revision = located
+    version = revision.version if revision and revision.version else committed_version(entry)
+    checkout = entry.checkout
+    if version is None or checkout is None or not includes:
+        return []
+    cited_paths = {include.path for include in flattened(includes)}
+    today = flattened(includes_of(view, entry, None, entry.document))
+    served = {
+        include.real: include.document.digest
+        for include in today
+        if include.document and include.path in cited_paths and entry.source.checkout_of(include.real) is checkout
+    }
+    then = digests_at(checkout.repository, version.commit.id, [checkout.inner_path(path) for path in served])
+    changed = [path for path, digest in zip(served, then, strict=True) if digest != served[path]]
+    if not changed:
+        return []
+    return [f"The included {some(changed, 10)} has changed since this revision was committed. Read it again."]
+
+
+def _check_quote(result: Verification, quote: str | None, texts: list[str]) -> None:
+    if quote:
+        result["quote_found"] = any(contains_quote(text, quote) for text in texts)
+        if not result["quote_found"]:
+            result["message"] += " The quoted words are not in the cited text."
+
+
+def _check_in_page(result: Verification, proposed: str, document: Document, section: Section | None) -> None:
+    from runbook_gateway.documents.command_check import check_command, written_commands
+
+    # With its includes written in, a section has other offsets.
+    outline = document.outline
+    same_section = outline.cited(section.anchor) or outline.section(section.anchor) if section else None
+    commands = written_commands(document, same_section) if same_section or not section else []
+    _set_command(result, check_command(proposed, commands))
+
+
+def _check_in_script(result: Verification, proposed: str, text: str, language: str) -> None:
+    from runbook_gateway.documents.command_check import WrittenCommand, check_command
+    from runbook_gateway.documents.commands import commands_in_code
+
+    commands = [WrittenCommand(command, None) for command in commands_in_code(text, language)]
+    _set_command(result, check_command(proposed, commands))
+
+
+def _set_command(result: Verification, check: "CommandCheck") -> None:
+    result["command_found"] = check.found
+    result["command"] = {
+        "written": check.written,
+        "section": check.section,
+        "values": check.values,
+        "destructive": check.destructive,
+    }
+    if not check.found:
+        result["message"] += (
+            " The command is not in the cited text. Propose only its own commands, one at a time, with nothing "
+            "changed but their placeholders."
+        )
 
 
 TOOL = Tool(
     name="verify_citation",
     title="Check a citation",
-    description="Check whether a cited text is still current, get that text, and check that a quote really is in it.",
+    description=(
+        "Check whether a cited text is still current, get that text, and check that a `quote` really is in it. "
+        "Before proposing a command that changes something, pass it as `command`: `command_found` says whether it "
+        "is the runbook's own, with only its placeholders filled in."
+    ),
     arguments=VerifyArguments,
     result=Verification,
     run=verify_citation,

@@ -1,0 +1,120 @@
+"""The files that a page includes, and the page as it reads with them written in."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from runbook_gateway.documents.directives import Directive
+from runbook_gateway.documents.document import Document
+from runbook_gateway.ids import is_markdown
+from runbook_gateway.text import markdown_block, shorten
+
+MISSING = "is missing"
+_LANGUAGES = {".ps1": "powershell", ".txt": "", "": "sh"}
+
+
+@dataclass(frozen=True, slots=True)
+class Include:
+    directive: Directive
+    # From the tree's root, as written and after symbolic links. Empty unless it is served.
+    path: str = ""
+    real: str = ""
+    document: Document | None = None
+    # The part of its document's body that the directive takes.
+    text: str = ""
+    # Those that it includes in turn. Their offsets are into `text`.
+    nested: tuple["Include", ...] = ()
+    # Why it is not served, as the rest of a sentence that starts with its name.
+    problem: str | None = None
+    # Whether that is the author's mistake, rather than a bound of ours.
+    is_broken: bool = False
+
+    @classmethod
+    def missing(cls, directive: Directive) -> "Include":
+        return cls(directive, problem=MISSING, is_broken=True)
+
+    @property
+    def explanation(self) -> str:
+        return f"The included file {shorten(self.directive.path, 200)!r} {self.problem}"
+
+
+def is_markdown_include(path: str) -> bool:
+    # A Middleman partial may have no .md in its name.
+    return is_markdown(path) or path.endswith(".erb")
+
+
+def language_of(path: str) -> str:
+    """As it would stand after a fence."""
+    extension = posixpath.splitext(path)[1].lower()
+    return _LANGUAGES.get(extension, extension.removeprefix("."))
+
+
+def flattened(includes: tuple[Include, ...]) -> Iterator[Include]:
+    """Each before those that it includes."""
+    for include in includes:
+        yield include
+        yield from flattened(include.nested)
+
+
+def within(includes: tuple[Include, ...], offsets: range) -> tuple[Include, ...]:
+    return tuple(include for include in includes if include.directive.start in offsets)
+
+
+def only(includes: tuple[Include, ...], may_stay: Callable[[Include], bool]) -> tuple[Include, ...]:
+    """As they would be if the other files did not exist."""
+    kept = []
+    for include in includes:
+        if not include.path:
+            kept.append(include)
+        elif may_stay(include):
+            kept.append(replace(include, nested=only(include.nested, may_stay)) if include.nested else include)
+        elif include.directive.is_certain:
+            kept.append(Include.missing(include.directive))
+    return tuple(kept)
+
+
+def expanded(document: Document, includes: tuple[Include, ...]) -> Document:
+    """The page with its includes written in. It has the page's own sections, and is for comparing, never serving."""
+    if not any(include.text for include in includes):
+        return document
+    return replace(document, body=_written_in(document.body, includes, is_in_code=False))
+
+
+def _written_in(text: str, includes: tuple[Include, ...], is_in_code: bool) -> str:
+    pieces = []
+    position = 0
+    for include in includes:
+        if not include.text:
+            continue
+        directive = include.directive
+        line_so_far = text[text.rfind("\n", 0, directive.start) + 1 : directive.start]
+        margin = re.sub(r"[^\s>]", " ", line_so_far)
+        inserted = _as_inserted(include, is_in_code or directive.is_in_code)
+        pieces += [text[position : directive.start], inserted.replace("\n", "\n" + margin)]
+        position = directive.end
+    return "".join([*pieces, text[position:]])
+
+
+def _as_inserted(include: Include, is_in_code: bool) -> str:
+    is_prose = is_markdown_include(include.path) and not is_in_code
+    text = _written_in(include.text, include.nested, is_in_code=not is_prose).strip("\n")
+    if is_in_code:
+        return text
+    if not is_prose:
+        return f"\n{markdown_block(text, language_of(include.path))}\n"
+    assert include.document
+    return _without_headings(replace(include.document, body=text))
+
+
+def _without_headings(document: Document) -> str:
+    """They become plain lines, or they would renumber the sections of the page."""
+    if "#" not in document.body and "==" not in document.body and "--" not in document.body:
+        return document.body
+    pieces = []
+    position = 0
+    for block in document.markdown().blocks:
+        if block.kind == "heading" and block.start >= position:
+            pieces += [document.body[position : block.start], f"\n**{block.text}**\n\n"]
+            position = block.end
+    return "".join([*pieces, document.body[position:]])
