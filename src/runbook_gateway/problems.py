@@ -47,7 +47,6 @@ _WARNINGS = (
     "placeholder",
     "alert-without-runbook",
     "alert-conflict",
-    "no-alert-rules",
     "unknown-alert",
     "rule-file-skipped",
     "removed",

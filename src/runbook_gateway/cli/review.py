@@ -27,7 +27,10 @@ def check_command(settings: Settings, base: str | None, alerts: tuple[str, ...],
     settings = with_alert_rules(settings, alerts)
     loader = _loader(settings)
     catalog = loader.first_load()
-    report = check(catalog, settings) if base is None else check_change(load_change(loader, catalog, base), settings)
+    if base is None:
+        report = check(catalog, settings)
+    else:
+        report = check_change(load_change(loader, catalog, base), settings)
     click.echo(check_output.FORMATS[form](report))
     if report.errors:
         raise click.exceptions.Exit(1)
@@ -44,4 +47,5 @@ def diff_command(settings: Settings, base: str, head: str | None, alerts: tuple[
     from runbook_gateway.review import diff, diff_output  # `check` need not pay for these
 
     loader = _loader(with_alert_rules(settings, alerts))
-    click.echo(diff_output.FORMATS[form](diff.review(load_change(loader, loader.load(), base, head))))
+    change = load_change(loader, loader.load(), base, head)
+    click.echo(diff_output.FORMATS[form](diff.review(change)))

@@ -6,17 +6,21 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 
+import click
+
 from runbook_gateway.review.check import Report
 from runbook_gateway.review.findings import Finding
 from runbook_gateway.text import counted, one_line, printable
 
-_COLOURS = {"error": "\x1b[31m", "warning": "\x1b[33m"}
+_COLOURS = {"error": "red", "warning": "yellow"}
 
 
 def _summary(report: Report) -> list[str]:
-    counts = counted(report.errors, "error"), counted(len(report.findings) - report.errors, "warning")
-    lines = [f"Checked {counted(report.runbooks, 'runbook')}: {', '.join(counts)}."]
-    if coverage := report.coverage:
+    errors = counted(report.errors, "error")
+    warnings = counted(len(report.findings) - report.errors, "warning")
+    lines = [f"Checked {counted(report.runbooks, 'runbook')}: {errors}, {warnings}."]
+    coverage = report.coverage
+    if coverage:
         covered = coverage.alerts - len(coverage.without_runbook)
         lines.append(f"Alerts with a runbook: {covered} of {coverage.alerts}.")
     return lines
@@ -26,11 +30,19 @@ def _plain(text: str) -> str:
     return printable(one_line(text))
 
 
+def _place(found: Finding) -> str:
+    return f"{_plain(found.path)}:{found.line}"
+
+
+def _explanation(found: Finding) -> str:
+    return f"{_plain(found.message)} [{found.kind}]"
+
+
 def as_text(report: Report) -> str:
-    lines = [
-        f"{_plain(f.path)}:{f.line}: {_COLOURS[f.severity]}{f.severity}\x1b[0m: {_plain(f.message)} [{f.kind}]"
-        for f in report.findings
-    ]
+    lines = []
+    for found in report.findings:
+        severity = click.style(found.severity, fg=_COLOURS[found.severity])
+        lines.append(f"{_place(found)}: {severity}: {_explanation(found)}")
     return "\n".join(lines + _summary(report))
 
 
@@ -45,7 +57,7 @@ def as_json(report: Report) -> str:
         }
         for found in report.findings
     ]
-    coverage = report.coverage and asdict(report.coverage)
+    coverage = asdict(report.coverage) if report.coverage else None
     return json.dumps({"findings": findings, "runbooks": report.runbooks, "coverage": coverage}, indent=2)
 
 
@@ -54,17 +66,18 @@ def _github_escaped(text: str, symbols: str) -> str:
 
 
 def _annotation(found: Finding) -> str:
-    path, message = _github_escaped(found.path, "%\r\n:,"), _github_escaped(found.message, "%\r\n")
+    path = _github_escaped(found.path, "%\r\n:,")
+    message = _github_escaped(found.message, "%\r\n")
     return f"::{found.severity} file={path},line={found.line},title={found.kind}::{message}"
 
 
 def as_github(report: Report) -> str:
+    lines = [_annotation(found) for found in report.findings]
     # GitHub shows only ten annotations of each level, so the whole list follows as plain lines.
-    # Those must not start with "::" or hold "##[", which the runner takes as commands.
-    listed = (f"{f.severity}: {_plain(f.path)}:{f.line}: {_plain(f.message)} [{f.kind}]" for f in report.findings)
-    return "\n".join(
-        [*map(_annotation, report.findings), *(line.replace("##[", "## [") for line in listed), *_summary(report)]
-    )
+    for found in report.findings:
+        # The runner takes a line that starts with "::", or holds "##[", as a command.
+        lines.append(f"{found.severity}: {_place(found)}: {_explanation(found)}".replace("##[", "## ["))
+    return "\n".join(lines + _summary(report))
 
 
 def as_gitlab(report: Report) -> str:
@@ -72,7 +85,8 @@ def as_gitlab(report: Report) -> str:
     items = []
     for found in report.findings:
         # Without the line, so that it survives edits above; numbered, because equal fingerprints merge.
-        seen[identity := (found.kind, found.path, found.subject)] += 1
+        identity = found.kind, found.path, found.subject
+        seen[identity] += 1
         items.append(
             {
                 "description": found.message,

@@ -5,10 +5,9 @@ import threading
 import time
 from dataclasses import dataclass, replace
 
-from runbook_gateway.sources import lineage
 from runbook_gateway.sources.commits import LOG_FORMAT, LoggedCommit, parse_log
 from runbook_gateway.sources.git import GitError, Job, Repository, pathspec
-from runbook_gateway.sources.lineage import PageHistory
+from runbook_gateway.sources.lineage import PageHistory, replay
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 2
@@ -83,7 +82,7 @@ class FolderLog:
                     self._retry_at = time.monotonic() + _RETRY_SECONDS + 10 * (time.monotonic() - started)
                     self.error = str(error)
                 self._earlier = None
-                self._pages = lineage.replay(self._commits)
+                self._pages = replay(self._commits)
             return self._pages
 
     def _start(self, earlier: "FolderLog | None") -> Job:
@@ -140,7 +139,3 @@ def _ancestors(tip: str, commits: list[LoggedCommit]) -> list[LoggedCommit]:
             wanted.update(logged.parents)
             kept.append(logged)
     return kept[::-1]
-
-
-def replay(output: str) -> PageHistory:
-    return lineage.replay(parse_log(output))

@@ -1,11 +1,7 @@
 """Files on disk and files in a commit, behind one interface."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
-
-if TYPE_CHECKING:
-    from runbook_gateway.sources.commit_tree import CommitTree as CommitTree
-    from runbook_gateway.sources.disk_tree import DiskTree as DiskTree
+from typing import NamedTuple, Protocol
 
 
 class File(NamedTuple):
@@ -61,12 +57,3 @@ def may_follow(folder: str, target: str) -> bool:
         return False
     # A ConfigMap keeps its files under ..TIMESTAMP.
     return not any(is_hidden_name(part) and not part.startswith("..") for part in inside.split("/"))
-
-
-def __getattr__(name: str) -> Any:
-    # Until their last importer names their own modules.
-    if name in ("CommitTree", "DiskTree"):
-        from runbook_gateway.sources import commit_tree, disk_tree
-
-        return commit_tree.CommitTree if name == "CommitTree" else disk_tree.DiskTree
-    raise AttributeError(name)

@@ -3,12 +3,14 @@
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
 
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import MAX_ID_CHARS
 
 # Gemini CLI adds this to every tool, and passes it on.
 _CLIENTS_OWN = ("wait_for_previous",)
+_CAUSES_SHOWN = 5
 
 
 def text_field(description: str, max_length: int = MAX_ID_CHARS) -> Any:
@@ -29,17 +31,22 @@ class Arguments(BaseModel):
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
         """Null and blank count as absent. Raises Refusal."""
-        present = {
-            name: value
-            for name, value in given.items()
-            if value is not None and name not in _CLIENTS_OWN and (not isinstance(value, str) or value.strip())
-        }
+        present = {name: value for name, value in given.items() if name not in _CLIENTS_OWN and not _is_blank(value)}
         try:
             return cls.model_validate(present)
         except ValidationError as error:
-            causes = []
-            for item in error.errors()[:5]:
-                cause = "no such argument" if item["type"] == "extra_forbidden" else item["msg"]
-                causes.append(f"{str((item['loc'] or ['arguments'])[0])[:40]!a}: {cause.removeprefix('Value error, ')}")
-            message = f"{'; '.join(causes)}. The arguments are: {', '.join(cls.model_fields)}."
-            raise Refusal("invalid_arguments", message) from None
+            causes = "; ".join(map(_cause, error.errors()[:_CAUSES_SHOWN]))
+            raise Refusal("invalid_arguments", f"{causes}. The arguments are: {', '.join(cls.model_fields)}.") from None
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _cause(error: ErrorDetails) -> str:
+    name = str(error["loc"][0]) if error["loc"] else "arguments"
+    cause = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        cause = "no such argument"
+    # The name is the caller's own text, so it is cut short and escaped.
+    return f"{name[:40]!a}: {cause}"

@@ -1,7 +1,5 @@
-"""Configuration: runbook-gateway.yaml, overridden by the environment, overridden by flags."""
+"""Every setting, with its default and its checks."""
 
-import os
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -13,22 +11,18 @@ from pydantic import (
     Field,
     PlainValidator,
     SecretStr,
-    ValidationError,
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from runbook_gateway import plain_yaml
 from runbook_gateway.dates import Period
-from runbook_gateway.errors import SetupError
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import service_id
 from runbook_gateway.loopback import is_loopback
 from runbook_gateway.problems import SEVERITIES
 from runbook_gateway.text import name_matches, nearest
 
-DEFAULT_FILE = Path("runbook-gateway.yaml")
 ENV_PREFIX = "RUNBOOK_GATEWAY_"
 TOKEN_VARIABLE = ENV_PREFIX + "TOKEN"
 
@@ -61,7 +55,7 @@ ServicePatterns = Annotated[Names, AfterValidator(lambda patterns: tuple(map(ser
 PeriodText = Annotated[Period, PlainValidator(lambda text: Period.parse(str(text)), json_schema_input_type=str)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 RuleName = Annotated[str, AfterValidator(_known_rule)]
-ForgeKind = Literal["github", "gitlab", "gitea", "bitbucket", "bitbucket-server", "azure-devops"]
+ForgeKind = Literal["github", "gitlab", "gitea", "bitbucket", "bitbucket-server"]
 
 
 class _Group(BaseModel):
@@ -97,8 +91,10 @@ class SourceSettings(_Group):
     def may_supply(self, service: str) -> bool:
         if not service.startswith(self.prefix):
             return False
-        names = service, service.removeprefix(self.prefix)
-        return self.services is None or any(name_matches(name, self.services) for name in names)
+        if self.services is None:
+            return True
+        # People write the globs with the prefix and without it.
+        return name_matches(service, self.services) or name_matches(service.removeprefix(self.prefix), self.services)
 
 
 class Policy(_Group):
@@ -189,7 +185,7 @@ class Settings(BaseSettings):
     )
 
     sources: tuple[SourceSettings, ...] = Field((), description="By default, the folder `runbooks`.")
-    alert_rules: Names = Field((), description="Prometheus rule files, folders or globs.")
+    alert_rules: Names = Field((), description="Alert rule files, folders or globs.")
     policy: Policy = Field(default_factory=Policy.model_construct)
     check: CheckSettings = Field(default_factory=CheckSettings.model_construct)
     search: SearchSettings = Field(default_factory=SearchSettings.model_construct)
@@ -218,110 +214,3 @@ class Settings(BaseSettings):
         if len({source.name for source in sources}) < len(sources):
             raise ValueError("give each source a `name` of its own")
         return sources
-
-
-def cache_folder() -> Path:
-    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    return (base if base.is_absolute() else Path.home() / ".cache") / "runbook-gateway"
-
-
-def config_file(given: Path | None) -> Path | None:
-    return given or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
-
-
-def load_settings(config: Path | None = None, runbooks: Path | None = None) -> Settings:
-    """Settings with every path made absolute. Raises SetupError."""
-    file = config_file(config)
-    values = _read(file) if file else {}
-    _refuse_misspelt_variables()
-    try:
-        settings = Settings(**values)
-    except ValidationError as error:
-        raise SetupError(_explain(error, file)) from None
-    except SettingsError as error:
-        raise SetupError(f"{error}. Write a list or an object in a {ENV_PREFIX}* variable as JSON.") from None
-    if runbooks:
-        folder = SourceSettings.model_construct(path=os.path.abspath(runbooks))
-        settings = settings.model_copy(update={"sources": (folder,)})
-    return _anchored(settings, os.path.abspath(file.parent if file else "."))
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        documents = [found for found in plain_yaml.load_all(file.read_text("utf-8-sig")) if found is not None]
-    except OSError as error:
-        raise SetupError(f"Cannot read {file}: {error.strerror}. Check the path given to --config.") from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{file} is not UTF-8. Save it as UTF-8.") from None
-    except plain_yaml.YamlError as error:
-        raise SetupError(f"{file}:{error.line}: not valid YAML: {error}. Correct that line.") from None
-    values = documents[0] if documents else {}
-    if len(documents) > 1 or not isinstance(values, dict):
-        raise SetupError(f"{file} must hold one set of `key: value` settings.")
-    for key, value in values.items():
-        if key not in Settings.model_fields:
-            guess = nearest(key, Settings.model_fields, 1, 0)[0]
-            raise SetupError(f"{file}: `{key}` is not a setting. The nearest is `{guess}`.")
-        # Taking an empty `access:` as absent would open every runbook to every caller.
-        if value is None and key in ("access", "auth", "incidents"):
-            raise SetupError(f"{file}: `{key}` is empty. Fill it in, or remove the line.")
-    return {key: value for key, value in values.items() if value is not None}
-
-
-def _refuse_misspelt_variables() -> None:
-    # Only near misses: Kubernetes and others put variables of their own under this prefix.
-    for variable in os.environ:
-        key = variable.removeprefix(ENV_PREFIX).partition("__")[0].lower()
-        if variable.startswith(ENV_PREFIX) and key not in Settings.model_fields:
-            run_together = [name for name in Settings.model_fields if key.startswith(name + "_")]
-            if guesses := run_together or nearest(key, Settings.model_fields, 1, 80):
-                raise SetupError(
-                    f"{variable} is not a setting. Did you mean {ENV_PREFIX}{guesses[0].upper()}? "
-                    "Put two underscores before a nested key."
-                )
-
-
-def _explain(error: ValidationError, file: Path | None) -> str:
-    # Values are left out, since some are secrets.
-    lines = [f"Bad setting in {file} or the environment:" if file else "Bad setting in the environment:"]
-    for item in error.errors():
-        parts = [str(part) for part in item["loc"]]
-        if parts[-1:] != ["literal['none']"]:
-            place = ".".join(part for part in parts if "[" not in part and part != "AuthSettings")
-            cause = "unknown key; correct or remove it" if item["type"] == "extra_forbidden" else item["msg"]
-            lines.append(f"  {place}: {cause.removeprefix('Value error, ')}")
-    return "\n".join(lines)
-
-
-def _anchored(settings: Settings, base: str) -> Settings:
-    def absolute(path: str) -> str:
-        # Links stay unresolved, since git-sync repoints them.
-        return os.path.normpath(os.path.join(base, os.path.expanduser(path)))
-
-    def place(source: SourceSettings) -> SourceSettings:
-        if source.git is None:
-            return source.model_copy(update={"path": absolute(source.path)})
-        return source if ":" in source.git else source.model_copy(update={"git": absolute(source.git)})
-
-    http, search, incidents = settings.http, settings.search, settings.incidents
-    if http.tls_cert and http.tls_key:
-        http = http.model_copy(update={"tls_cert": absolute(http.tls_cert), "tls_key": absolute(http.tls_key)})
-    if search.semantic and os.path.isdir(absolute(search.model)):
-        search = search.model_copy(update={"model": absolute(search.model)})
-    if incidents and incidents.store.startswith("sqlite:///") and not incidents.store.endswith(":memory:"):
-        store = "sqlite:///" + absolute(incidents.store.removeprefix("sqlite:///"))
-        incidents = incidents.model_copy(update={"store": store})
-    usage_log = settings.usage_log
-    if usage_log and usage_log != "stderr":
-        usage_log = absolute(usage_log)
-    sources = settings.sources or (SourceSettings.model_construct(path="runbooks"),)
-    return settings.model_copy(
-        update={
-            "sources": tuple(map(place, sources)),
-            "alert_rules": tuple(map(absolute, settings.alert_rules)),
-            "http": http,
-            "search": search,
-            "incidents": incidents,
-            "usage_log": usage_log,
-        }
-    )
