@@ -1,5 +1,6 @@
 """JWTs: from a real OpenID provider, and in the shapes that the large ones use."""
 
+import asyncio
 import json
 import sys
 import threading
@@ -10,7 +11,7 @@ import httpx2
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
-from support import free_port, page
+from support import free_port, page, until
 
 KEYS = {name: rsa.generate_private_key(65537, 2048) for name in ("first", "second", "stranger")}
 
@@ -21,7 +22,12 @@ class Issuer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Discovery)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.published, self.is_down, self.fetches = ["first"], False, 0
+        self.origin = self.url
+        self.metadata_path = "/.well-known/openid-configuration"
+        self.keys_path = "/keys"
+        self.published = ["first"]
+        self.is_down = False
+        self.fetches = 0
 
     def token(self, key="first", kid=None, **claims):
         claims = {"iss": self.url, "aud": "runbooks", "sub": "user-1", "exp": time.time() + 600} | claims
@@ -32,13 +38,28 @@ class Issuer(ThreadingHTTPServer):
 class Discovery(BaseHTTPRequestHandler):
     def do_GET(self):
         issuer = self.server
-        issuer.fetches += self.path == "/keys"
-        keys = [
-            jwt.algorithms.RSAAlgorithm.to_jwk(KEYS[kid].public_key(), True) | {"kid": kid} for kid in issuer.published
-        ]
-        self.send_response(500 if issuer.is_down else 200)
+        if issuer.is_down:
+            self.send_error(500)
+        elif self.path == issuer.metadata_path:
+            self.send_json({"issuer": issuer.url, "jwks_uri": issuer.origin + issuer.keys_path})
+        elif self.path == "/moved":
+            self.send_response(302)
+            self.send_header("Location", "/keys")
+            self.end_headers()
+        elif self.path == "/keys":
+            issuer.fetches += 1
+            self.send_json({"keys": [public_key(name) for name in issuer.published]})
+        else:
+            self.send_error(404)
+
+    def send_json(self, value):
+        self.send_response(200)
         self.end_headers()
-        self.wfile.write(json.dumps({"issuer": issuer.url, "jwks_uri": issuer.url + "/keys", "keys": keys}).encode())
+        self.wfile.write(json.dumps(value).encode())
+
+
+def public_key(name):
+    return jwt.algorithms.RSAAlgorithm.to_jwk(KEYS[name].public_key(), as_dict=True) | {"kid": name}
 
 
 @pytest.fixture
@@ -93,7 +114,8 @@ def test_the_challenge_leads_to_the_issuer(gateway, issuer):
     metadata = server.http.get(address).json()
     assert (metadata["resource"], metadata["authorization_servers"]) == (server.url, [issuer.url])
     lacking = server.post("tools/list", token=issuer.token(scope="reader"))
-    assert lacking.status_code == 403 and 'error="insufficient_scope"' in lacking.headers["www-authenticate"]
+    assert lacking.status_code == 403
+    assert 'error="insufficient_scope"' in lacking.headers["www-authenticate"]
 
 
 def test_bad_tokens_get_401(gateway, issuer):
@@ -143,7 +165,8 @@ def test_providers_token_shapes(gateway, issuer, claim, claims):
 
 def test_too_many_groups_denies_and_says_why(gateway, issuer):
     refusal = gateway(issuer.url).call("read_runbook", issuer.token(_claim_names={"groups": "src1"}), service="a")
-    assert refusal["error"] == "unknown_service" and "too many" in refusal["message"]
+    assert refusal["error"] == "unknown_service"
+    assert "too many" in refusal["message"]
 
 
 def test_keys_are_cached_and_rotate_and_an_outage_never_lets_in(gateway, issuer):
@@ -151,8 +174,67 @@ def test_keys_are_cached_and_rotate_and_an_outage_never_lets_in(gateway, issuer)
     server = gateway(issuer.url)
     assert status(server, issuer.token()) == 503
     issuer.is_down = False
-    assert [status(server, issuer.token(sub=name)) for name in "abc"] == [200] * 3 and issuer.fetches == 1
+    assert [status(server, issuer.token(sub=name)) for name in "abc"] == [200] * 3
+    assert issuer.fetches == 1
     issuer.is_down, issuer.published = True, ["second"]
     assert (status(server, issuer.token(sub="d")), status(server, issuer.token("second"))) == (200, 503)
     issuer.is_down = False
     assert (status(server, issuer.token("second")), status(server, issuer.token(sub="e"))) == (200, 401)
+
+
+def test_entra_is_asked_for_a_full_scope_and_grants_a_bare_one(gateway, issuer):
+    server = gateway(issuer.url, scopes="api://runbooks/read")
+    assert 'scope="api://runbooks/read"' in server.post("tools/list").headers["www-authenticate"]
+    assert status(server, issuer.token(scp="read write")) == 200
+    assert status(server, issuer.token(roles=["read"])) == 200
+    assert status(server, issuer.token(scp="write")) == 403
+    # Other providers mean their scopes to the letter.
+    assert status(server, issuer.token(scope="read")) == 403
+
+
+def test_upn_names_the_caller_in_entras_first_version(gateway, issuer):
+    server = gateway(issuer.url)
+    status(server, issuer.token(upn="ann@example.com", ver="1.0"))
+    server.stop()
+    assert server.logged()[-1]["name"] == "ann@example.com"
+
+
+def test_cognitos_access_tokens_name_the_client_instead_of_an_audience(gateway, issuer):
+    server = gateway(issuer.url, groups_claim="cognito:groups")
+    token = issuer.token(aud=None, token_use="access", client_id="runbooks", **{"cognito:groups": ["sre"]})
+    assert server.call("read_runbook", token, service="a")["title"] == "A"
+    assert status(server, issuer.token(aud=None, token_use="access", client_id="other")) == 401
+    assert status(server, issuer.token(aud="other", token_use="access", client_id="runbooks")) == 401
+    refusal = server.post("tools/list", token=issuer.token(aud=None, client_id="runbooks"))
+    assert "no audience" in refusal.json()["message"]
+
+
+@pytest.mark.parametrize(
+    "path", ["/.well-known/oauth-authorization-server/tenant", "/tenant/.well-known/openid-configuration"]
+)
+def test_an_issuer_with_a_path(gateway, issuer, path):
+    issuer.url += "/tenant"
+    issuer.metadata_path = path
+    assert status(gateway(issuer.url), issuer.token()) == 200
+
+
+def test_keys_may_be_behind_a_redirect(gateway, issuer):
+    issuer.keys_path = "/moved"
+    assert status(gateway(issuer.url), issuer.token()) == 200
+
+
+def test_the_log_says_where_metadata_was_looked_for(gateway, issuer):
+    issuer.metadata_path = "/elsewhere"
+    server = gateway(issuer.url)
+    assert status(server, issuer.token()) == 503
+    until(lambda: "openid-configuration (HTTP 404)" in server.log.read_text())
+
+
+@pytest.mark.anyio
+async def test_a_subscription_ends_with_its_token(gateway, issuer):
+    server = gateway(issuer.url)
+    assert status(server, issuer.token()) == 200
+    token = issuer.token(exp=time.time() + 3)
+    async with asyncio.timeout(30), server.client(token) as client, client.listen(tools_list_changed=True) as events:
+        assert [event async for event in events] == []
+    assert status(server, token) == 401

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.server.denial import Denied
 from runbook_gateway.settings import AccessRule, OidcSettings
 from runbook_gateway.tools.access import Caller, grants
 
 Claims = dict[str, Any]
 _SUBJECT_CLAIMS = ("sub", "client_id", "azp", "cid")
-_NAME_CLAIMS = ("email", "preferred_username")
+# Entra's v1 tokens have the third and fourth, and Cognito's have the last.
+_NAME_CLAIMS = ("email", "preferred_username", "upn", "unique_name", "username")
 _TOO_MANY_GROUPS = (
     "Your token lists no groups, because you are in too many for the identity provider to include. "
     "Ask an administrator to send only the groups assigned to this application, or to use roles."
@@ -17,7 +19,8 @@ _TOO_MANY_GROUPS = (
 
 def caller_from(claims: Claims, oidc: OidcSettings, access: tuple[AccessRule, ...] | None) -> Caller:
     """Raises Denied."""
-    if not _granted_scopes(claims).issuperset(oidc.scopes):
+    _require_audience(claims, oidc.audience)
+    if not all(_has_scope(claims, scope, oidc.audience) for scope in oidc.scopes):
         raise Denied("insufficient_scope", "The token lacks a required scope.")
     subject = _first_text(claims, _SUBJECT_CLAIMS)
     if not subject:
@@ -29,7 +32,8 @@ def caller_from(claims: Claims, oidc: OidcSettings, access: tuple[AccessRule, ..
     granted = grants(access, frozenset(_texts(groups)))
     return Caller(
         id=f"oidc:{subject}",
-        name=_first_text(claims, _NAME_CLAIMS) or subject,
+        # People choose some of these themselves, and timelines show them.
+        name=safe_text(_first_text(claims, _NAME_CLAIMS) or subject),
         readable=granted.readable,
         writable=granted.writable,
         note=note,
@@ -37,12 +41,36 @@ def caller_from(claims: Claims, oidc: OidcSettings, access: tuple[AccessRule, ..
     )
 
 
-def _granted_scopes(claims: Claims) -> set[str]:
-    scopes: set[str] = set()
-    for text in _texts(claims.get("scope")) + _texts(claims.get("scp")):
-        scopes.update(text.split())
+def _require_audience(claims: Claims, accepted: tuple[str, ...]) -> None:
+    audiences = _texts(claims.get("aud"))
+    # Cognito's access tokens name only the client that they were issued to.
+    if not audiences and claims.get("token_use") == "access":
+        audiences = _texts(claims.get("client_id"))
+    if not audiences:
+        raise Denied("invalid_token", "The token has no audience. Have the identity provider add an aud claim.")
+    if set(audiences).isdisjoint(accepted):
+        raise Denied("invalid_token", "The token is for another audience.")
+
+
+def _has_scope(claims: Claims, required: str, audience: tuple[str, ...]) -> bool:
+    if required in _words(claims.get("scope")):
+        return True
+    granted = _words(claims.get("scp"))
     # Entra gives an application's own token roles instead of scopes.
-    return scopes or set(_texts(claims.get("roles")))
+    if not granted and not _words(claims.get("scope")):
+        granted = _texts(claims.get("roles"))
+    if required in granted:
+        return True
+    # A client must ask Entra for api://x/read, and then gets a token that says only `read`.
+    api, _, name = required.rpartition("/")
+    if "://" not in api and api not in audience:
+        return False
+    # Asking for `.default` gets whichever scopes were consented to.
+    return name in granted or (name == ".default" and bool(granted))
+
+
+def _words(claim: Any) -> list[str]:
+    return " ".join(_texts(claim)).split()
 
 
 def _has_too_many_groups(claims: Claims, groups_claim: str) -> bool:

@@ -23,7 +23,6 @@ _LEEWAY_SECONDS = 30
 _EXPIRED = "The token has expired."
 _CAUSES: dict[type, str] = {
     jwt.ExpiredSignatureError: _EXPIRED,
-    jwt.InvalidAudienceError: "The token is for another audience.",
     jwt.InvalidIssuerError: "The token is from another issuer.",
 }
 _Rules = tuple[AccessRule, ...] | None
@@ -100,8 +99,8 @@ class _Provider:
                     token,
                     jwt.PyJWK(key, algorithm),
                     algorithms=[algorithm],
-                    options={"require": ["exp", "iss", "aud"]},
-                    audience=self._oidc.audience,
+                    # `caller_from` checks the audience, which not every provider puts in `aud`.
+                    options={"require": ["exp", "iss"], "verify_aud": False},
                     issuer=self._oidc.issuer,
                     leeway=_LEEWAY_SECONDS,
                 )

@@ -4,7 +4,9 @@ import asyncio
 import logging
 import math
 import time
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -24,6 +26,8 @@ class SigningKeys:
 
     def __init__(self, issuer: str) -> None:
         self._issuer = issuer
+        # Made once, since loading the certificates would hold up the event loop.
+        self._client = httpx2.AsyncClient(follow_redirects=True, event_hooks={"request": [self._refuse_plain_http]})
         self._keys: list[Key] = []
         self._fetched_at = -math.inf
         self._tried_at = -math.inf
@@ -51,9 +55,17 @@ class SigningKeys:
     async def _fetch(self) -> bool:
         await asyncio.sleep(max(0, self._tried_at + _FETCH_GAP_SECONDS - time.monotonic()))
         try:
-            async with asyncio.timeout(_FETCH_SECONDS), httpx2.AsyncClient() as client:
-                self._keys = await self._download(client)
-        except (httpx2.HTTPError, TimeoutError, ValueError, KeyError, TypeError, AttributeError) as error:
+            async with asyncio.timeout(_FETCH_SECONDS):
+                self._keys = await self._download()
+        except (
+            httpx2.HTTPError,
+            httpx2.InvalidURL,
+            TimeoutError,
+            ValueError,
+            KeyError,
+            TypeError,
+            AttributeError,
+        ) as error:
             logger.warning("The identity provider's keys could not be fetched: %r", error)
             return False
         finally:
@@ -61,15 +73,37 @@ class SigningKeys:
         self._fetched_at = time.monotonic()
         return True
 
-    async def _download(self, client: httpx2.AsyncClient) -> list[Key]:
-        response = await client.get(self._issuer.rstrip("/") + "/.well-known/openid-configuration")
-        if response.status_code == 404:
-            response = await client.get(self._issuer.rstrip("/") + "/.well-known/oauth-authorization-server")
-        metadata = response.raise_for_status().json()
+    async def _download(self) -> list[Key]:
+        metadata = await self._discover()
         if metadata["issuer"] != self._issuer:
             raise ValueError(f"it calls itself {metadata['issuer']!r}; set auth.oidc.issuer to that")
-        if not metadata["jwks_uri"].startswith(("https:", self._issuer.partition("/")[0])):
-            raise ValueError("its jwks_uri is not https")
-        response = await client.get(metadata["jwks_uri"])
+        response = await self._client.get(metadata["jwks_uri"])
         keys = response.raise_for_status().json()["keys"]
         return [key for key in keys if key.get("use", "sig") == "sig"]
+
+    async def _discover(self) -> dict[str, Any]:
+        answers = []
+        for url in _metadata_urls(self._issuer):
+            response = await self._client.get(url)
+            # Some providers answer every address that they do not know with a sign-in page.
+            with suppress(ValueError):
+                if response.is_success and "jwks_uri" in response.json():
+                    return dict(response.json())
+            answers.append(f"{url} (HTTP {response.status_code})")
+        raise ValueError(f"no metadata with a jwks_uri is at {', '.join(answers)}")
+
+    async def _refuse_plain_http(self, request: httpx2.Request) -> None:
+        """Called for redirects too. Only an issuer on loopback may itself use http."""
+        if request.url.scheme not in ("https", urlsplit(self._issuer).scheme):
+            raise ValueError(f"it leads to {request.url}, which is not https")
+
+
+def _metadata_urls(issuer: str) -> list[str]:
+    """OpenID Connect puts the well-known name after the issuer's path, and RFC 8414 before it."""
+    parts = urlsplit(issuer)
+    origin = f"{parts.scheme}://{parts.netloc}"
+    path = parts.path.rstrip("/")
+    urls = []
+    for name in ("openid-configuration", "oauth-authorization-server"):
+        urls += [f"{origin}{path}/.well-known/{name}", f"{origin}/.well-known/{name}{path}"]
+    return list(dict.fromkeys(urls))
