@@ -45,7 +45,7 @@ class Journal:
 
     def probe(self) -> None:
         with self._using_store() as store:
-            store.read("0" * 32)
+            store.probe()
 
     def ids(self) -> list[str]:
         with self._using_store() as store:

@@ -23,6 +23,9 @@ class Store(Protocol):
     def read(self, incident_id: str) -> list[Row]:
         """In order, including every append that has been acknowledged."""
 
+    def probe(self) -> None:
+        """Raise one of `errors` if a write would, as far as that can be told without writing."""
+
     def ids(self) -> list[str]: ...
 
     def purge(self, now: int) -> None:

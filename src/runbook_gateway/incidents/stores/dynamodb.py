@@ -55,6 +55,9 @@ class DynamoStore:
         items = self._items("query", KeyConditionExpression="PK = :incident", ExpressionAttributeValues=values)
         return [_row_of(item) for item in items]
 
+    def probe(self) -> None:
+        self.read("probe")
+
     def ids(self) -> list[str]:
         items = self._items(
             "scan",

@@ -1,26 +1,16 @@
 """The store for several replicas."""
 
 import atexit
-from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg_pool import ConnectionPool
+from psycopg_pool import ConnectionPool, PoolTimeout
 
 from runbook_gateway.errors import SetupError
 from runbook_gateway.incidents.stores.sql import SCHEMA, Executed, SqlStore
 
+# Any number that no other program locks. This one spells RUNB.
 _SCHEMA_LOCK = 0x52554E42
-
-
-def _prepare(connection: psycopg.Connection[Any]) -> None:
-    # Looking first lets the gateway run as a role that may not create tables.
-    if connection.execute("SELECT to_regclass('incident_events')").fetchall() == [(None,)]:
-        with connection.transaction():
-            # Replicas that start together would race to create it.
-            connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
-            for statement in SCHEMA:
-                connection.execute(statement)
 
 
 class PostgresStore(SqlStore):
@@ -41,14 +31,33 @@ class PostgresStore(SqlStore):
             timeout=3,
             # Give up early, so that the next request tries at once instead of waiting out a long back-off.
             reconnect_timeout=2,
-            configure=_prepare,
-            check=ConnectionPool.check_connection,
         )
         atexit.register(self._pool.close, 1)
 
     def execute(self, statement: str, *values: object) -> Executed:
+        """Each of our statements is safe to repeat."""
         self._pool.open()
+        try:
+            return self._execute(statement, values)
+        except psycopg.errors.UndefinedTable:
+            # On first use, or after the database was replaced.
+            self._create_table()
+        except PoolTimeout:
+            raise
+        except psycopg.OperationalError:
+            # After a restart every pooled connection is dead. Find that out for all of them at once.
+            self._pool.check()
+        return self._execute(statement, values)
+
+    def _execute(self, statement: str, values: tuple[object, ...]) -> Executed:
         with self._pool.connection() as connection:
             cursor = connection.execute(statement.replace("?", "%s"), values)
             rows = cursor.fetchall() if cursor.description else []
             return Executed(rows, cursor.rowcount)
+
+    def _create_table(self) -> None:
+        with self._pool.connection() as connection, connection.transaction():
+            # Replicas that start together would race to create it.
+            connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
+            for statement in SCHEMA:
+                connection.execute(statement)

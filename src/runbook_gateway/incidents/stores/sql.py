@@ -36,6 +36,10 @@ class SqlStore(ABC):
         statement = "SELECT format, event, expires FROM incident_events WHERE incident_id = ? ORDER BY position"
         return [Row(*columns) for columns in self.execute(statement, incident_id).rows]
 
+    def probe(self) -> None:
+        # Adds nothing, but is refused by a read-only file, a standby, or a role that may not write.
+        self.execute("INSERT INTO incident_events SELECT * FROM incident_events WHERE 1 = 0")
+
     def ids(self) -> list[str]:
         openings = self.execute("SELECT incident_id FROM incident_events WHERE position = 0")
         return [incident_id for (incident_id,) in openings.rows]
