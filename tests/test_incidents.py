@@ -9,17 +9,20 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from markdown_it import MarkdownIt
 from mcp import types
 from mcp.server.request_state import AESGCMRequestStateCodec
+from mcp.shared.exceptions import MCPError
 from services import postgres
-from support import FORGE_TOKEN, PROJECT, both_eras, free_port, page, refused, tokens, until, use
+from support import FORGE_TOKEN, PROJECT, both_eras, free_port, modern, page, refused, tokens, until, use
 
 from runbook_gateway.dates import Period
 from runbook_gateway.errors import Refusal
-from runbook_gateway.incidents import journal
+from runbook_gateway.incidents import journal, retries
+from runbook_gateway.incidents.export import confirmation_question
 from runbook_gateway.incidents.record import IncidentRecorder
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.incidents.stores.base import Row
@@ -90,10 +93,11 @@ class Desk:
         self.id = None
         self.id = self("create_incident", service="db", title="Down")["incident_id"]
 
-    def __call__(self, tool, caller=OPERATOR, view=None, **given):
+    def __call__(self, tool, caller=OPERATOR, view=None, fingerprint=None, **given):
         given |= {} if tool == "create_incident" else {"incident_id": given.get("incident_id", self.id)}
         try:
-            return getattr(self.record, tool)(view or self.view, caller, TOOLS[tool].arguments.parse(given))
+            arguments = TOOLS[tool].arguments.parse(given)
+            return getattr(self.record, tool)(view or self.view, caller, arguments, fingerprint)
         except Refusal as refusal:
             return refused(refusal)
 
@@ -262,7 +266,11 @@ async def test_only_a_persons_yes_confirms(site, mode):
         incident = {"incident_id": (await use(client, "create_incident", service="db", title="Down"))["incident_id"]}
         proposal = await use(client, "propose_remediation", **incident, citation=site.citation, step=STEP)
         both = incident | {"remediation_id": proposal["remediation_id"]}
-        assert (await use(mute, "confirm_remediation", **both))["error"] == "confirmation_unavailable"
+        if mode == "legacy":
+            assert (await use(mute, "confirm_remediation", **both))["error"] == "confirmation_unavailable"
+        else:
+            with pytest.raises(MCPError, match="confirmation_unavailable"):
+                await mute.call_tool("confirm_remediation", both)
         assert (await use(mute, "confirm_remediation", **both, confirm=True))["error"] == "invalid_arguments"
         outcomes = [(await use(client, "confirm_remediation", **both))["confirmed"] for _ in range(6)]
         assert outcomes == [False] * 4 + [True] * 2 and len(questions) == 5
@@ -280,8 +288,8 @@ def test_a_confirmation_retried_across_replicas_is_recorded_once(site, store_url
     replicas = [serve(site), serve(site)]
     incident = {"incident_id": replicas[0].call("create_incident", "ann", service="db", title="Down")["incident_id"]}
     ids = [
-        replicas[1].call("propose_remediation", "ann", **incident, citation=site.citation, step=STEP)["remediation_id"]
-        for _ in range(2)
+        replicas[1].call("propose_remediation", "ann", **incident, citation=site.citation, step=step)["remediation_id"]
+        for step in (STEP, "Restart")
     ]
 
     def confirm(replica=1, caller="ann", remediation=0, **retry):
@@ -336,10 +344,132 @@ def test_postgres_going_away_and_coming_back(site):
     with postgres() as server:
         desk = Desk(site, server.url)
         server.stop()
-        assert desk.propose()["error"] == "store_unavailable" and not desk.record.is_reachable()
+        assert desk.propose()["error"] == "store_unavailable"
+        assert not desk.record.is_reachable()
         server.start()
-        until(desk.record.is_reachable)
         assert desk.propose()["status"] == "INVESTIGATING"
+
+
+@pytest.mark.integration
+def test_the_first_write_after_postgres_restarts_succeeds(site):
+    with postgres() as server:
+        desk = Desk(site, server.url)
+        # Fill the pool with connections, all of which the restart will break.
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(desk.store.execute, ["SELECT pg_sleep(0.2)"] * 16))
+        server.stop()
+        server.start()
+        assert desk.propose()["status"] == "INVESTIGATING"
+
+
+@pytest.mark.integration
+def test_a_replaced_postgres_database_gets_its_table_again(site):
+    with postgres() as server:
+        desk = Desk(site, server.url)
+        desk.store.execute("DROP TABLE incident_events")
+        assert desk("create_incident", service="db", title="T")["status"] == "OPEN"
+
+
+@pytest.mark.integration
+def test_a_postgres_that_takes_no_writes_is_not_healthy(site):
+    with postgres() as server:
+        Desk(site, server.url)
+        standby = open_store(server.url + "?options=-c%20default_transaction_read_only%3Don")
+        assert not IncidentRecorder(standby, None).is_reachable()
+
+
+@pytest.mark.parametrize("restore", [shutil.move, shutil.copy])
+def test_writes_go_on_after_the_sqlite_file_is_restored(site, tmp_path, restore):
+    file = tmp_path / "incidents.db"
+    desk = Desk(site, f"sqlite:///{file}")
+    shutil.copy(file, tmp_path / "backup")
+    desk.propose()
+    restore(tmp_path / "backup", file)
+    assert desk("resolve_incident", summary="S")["status"] == "RESOLVED"
+    assert desk.kinds() == ["created", "resolved"]
+
+
+def test_a_client_that_cannot_ask_is_told_which_capability_it_lacks(site, serve):
+    server = serve(site)
+    incident = {"incident_id": server.call("create_incident", service="db", title="Down")["incident_id"]}
+    proposal = server.call("propose_remediation", **incident, citation=site.citation, step=STEP)
+    arguments = incident | {"remediation_id": proposal["remediation_id"]}
+    reply = server.post("tools/call", {"name": "confirm_remediation", "arguments": arguments})
+    assert reply.status_code == 400
+    assert reply.json()["error"]["code"] == -32021
+    assert reply.json()["error"]["data"]["requiredCapabilities"] == FORMS
+
+
+def test_whatever_a_proxy_sends_to_both_replicas_is_recorded_once(site, store_url, serve):
+    site.configure(incidents={"store": store_url}, auth=tokens(ann=[], bob=[]))
+    replicas = [serve(site), serve(site)]
+
+    def send_often(tool, request_id, caller="ann", **arguments):
+        body, headers = modern("tools/call", {"name": tool, "arguments": arguments}, request_id)
+        headers["authorization"] = f"Bearer {caller}"
+        with ThreadPoolExecutor(4) as pool:
+            replies = pool.map(lambda replica: replica.http.post("/mcp", json=body, headers=headers), replicas * 2)
+        first, *others = [reply.json()["result"]["structuredContent"] for reply in replies]
+        assert others == [first] * 3
+        return first
+
+    opening = {"service": "db", "title": "Down"}
+    incident = {"incident_id": send_often("create_incident", 1, **opening)["incident_id"]}
+    step = incident | {"citation": site.citation, "step": STEP}
+    send_often("propose_remediation", 2, **step)
+    # Asked for again on purpose, and by someone else.
+    send_often("propose_remediation", 3, **step)
+    send_often("propose_remediation", 3, "bob", **step)
+    send_often("resolve_incident", 4, **incident, summary="Fixed.")
+    timeline = replicas[0].call("get_incident", "ann", **incident)["timeline"]
+    assert [event["type"].partition("_")[2] for event in timeline] == ["created", *["proposed"] * 3, "resolved"]
+    assert open_store(store_url).ids() == [incident["incident_id"]]
+    assert send_often("create_incident", 1, **opening)["incident_id"] != incident["incident_id"]
+
+
+def test_a_repeated_opening_is_known_for_five_minutes_and_not_for_good(site, monkeypatch):
+    desk = Desk(site)
+
+    def opened_at(seconds):
+        monkeypatch.setattr(retries, "time", SimpleNamespace(time=lambda: seconds))
+        return desk("create_incident", fingerprint="same", service="db", title="Down")["incident_id"]
+
+    first = opened_at(299)
+    assert opened_at(599) == first
+    assert opened_at(600) != first
+
+
+def test_an_incidents_id_cannot_be_worked_out_from_its_request(site):
+    first, second = [Desk(site)("create_incident", fingerprint="same", service="db", title="T") for _ in range(2)]
+    assert first["incident_id"] != second["incident_id"]
+
+
+def test_a_step_that_was_carried_out_can_be_proposed_again_by_the_same_request(site):
+    desk = Desk(site)
+    desk("confirm_remediation", remediation_id=desk.propose(fingerprint="same")["remediation_id"])
+    for _ in range(2):
+        assert not desk.propose(fingerprint="same")["confirmed"]
+    assert desk.kinds() == ["created", "proposed", "confirmed", "proposed"]
+
+
+def test_nothing_unsafe_comes_out_of_an_incident_even_if_it_was_stored(site):
+    desk = Desk(site, f"sqlite:///{site.root}/incidents.db")
+    unsafe = f"x\U000e0041 {FORGE_TOKEN}"
+    desk.propose()
+    desk("resolve_incident", summary="S")
+    for position, row in enumerate(desk.store.read(desk.id)):
+        event = json.loads(row.event)
+        event |= {field: unsafe for field in ("actor", "title", "alert", "step", "summary") if field in event}
+        desk.store.append("f" * 32, position, row._replace(event=json.dumps(event)))
+    ways_out = [
+        json.dumps(desk("get_incident", incident_id="f" * 32), ensure_ascii=False),
+        site.cli("incident", "list", "--json").stdout,
+        site.cli("incident", "export", "f" * 32).stdout,
+        confirmation_question(desk.record.load(desk.view, "f" * 32).events[1]),
+    ]
+    for text in ways_out:
+        assert "x[hidden text removed] REDACTED_CREDENTIAL" in text
+        assert FORGE_TOKEN not in text
 
 
 WRITER = """

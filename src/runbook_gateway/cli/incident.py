@@ -29,7 +29,7 @@ def incident_command() -> None:
 @json_option
 def list_incidents(settings: Settings, as_json: bool) -> None:
     """List the incidents, newest first."""
-    rows = [_summary(incident) for incident in _recorder(settings).all()]
+    rows = [_summary(incident.for_showing()) for incident in _recorder(settings).all()]
     rows.sort(key=lambda row: row["at"], reverse=True)
     if as_json:
         say_json({"incidents": rows})

@@ -10,6 +10,7 @@ from functools import partial
 
 import click
 
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal, SetupError
 from runbook_gateway.line_queue import LineQueue, write_all
 from runbook_gateway.sources.git import GitError
@@ -30,7 +31,7 @@ def say_json(value: object) -> None:
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        click.secho(printable(f"Warning: {warning}"), err=True, fg="yellow")
+        click.secho(printable(safe_text(f"Warning: {warning}")), err=True, fg="yellow")
 
 
 def table(rows: Sequence[Sequence[str]]) -> None:
@@ -63,6 +64,7 @@ def reporting_failures(context: click.Context) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
+        refusal.message = safe_text(refusal.message)
         if context.meta.get(WANTS_JSON):
             say_json(refusal.as_json())
         else:
@@ -71,21 +73,29 @@ def reporting_failures(context: click.Context) -> Iterator[None]:
                 say(f"You may want: {', '.join(refusal.suggestions[:_SUGGESTIONS_SHOWN])}", err=True)
         context.exit(1)
     except (SetupError, GitError) as error:
-        say(f"Error: {error}", err=True)
+        say(safe_text(f"Error: {error}"), err=True)
         context.exit(2)
 
 
 class _TextFormatter(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        return printable(f"{record.levelname.capitalize()}: {record.message}".replace("\n", "\\n"))
+    def format(self, record: logging.LogRecord) -> str:
+        message = safe_text(record.getMessage()).replace("\n", "\\n")
+        text = f"{record.levelname.capitalize()}: {message}"
+        if record.exc_info:
+            text += "\n" + safe_text(self.formatException(record.exc_info))
+        return printable(text)
 
 
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC).isoformat()
-        line = {"time": time, "level": record.levelname.lower(), "event": record.name, "message": record.getMessage()}
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(),
+            "level": record.levelname.lower(),
+            "event": record.name,
+            "message": safe_text(record.getMessage()),
+        }
         if record.exc_info:
-            line["exception"] = self.formatException(record.exc_info)
+            line["exception"] = safe_text(self.formatException(record.exc_info))
         return json.dumps(line)
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import cache, partial
 
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.incidents.lifecycle import Event, Incident
 from runbook_gateway.text import markdown_block, markdown_code, printable
@@ -24,6 +25,7 @@ _SINCE = {
 
 
 def as_markdown(incident: Incident, view: CallerView) -> str:
+    incident = incident.for_showing()
     # Many steps can cite one text.
     standing_of = cache(partial(_standing, view))
     blocks = [f"# Incident: {markdown_code(incident.opening['title'])}", _facts(incident), "## Timeline"]
@@ -60,7 +62,8 @@ def _standing(view: CallerView, citation: str) -> str:
 
 
 def confirmation_question(proposal: Event) -> str:
-    question = f"Did you carry out this step?\n\n{printable(proposal['step'])}\n\nFrom {proposal['citation']}"
+    step = safe_text(proposal["step"])
+    question = printable(f"Did you carry out this step?\n\n{step}\n\nFrom {proposal['citation']}")
     if proposal["citation_status"] == "superseded":
         question += ", which has been superseded"
     return question

@@ -1,9 +1,10 @@
 """An incident as its events, and which event may follow which."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation
 
@@ -11,6 +12,7 @@ IncidentStatus = Literal["OPEN", "INVESTIGATING", "MITIGATED", "RESOLVED"]
 EventType = Literal["incident_created", "remediation_proposed", "remediation_confirmed", "incident_resolved"]
 # Stored as JSON; docs/incidents.md gives the fields.
 Event = dict[str, Any]
+_FREE_TEXT = ("actor", "title", "alert", "step", "summary")
 
 TRANSITIONS: dict[tuple[IncidentStatus, EventType], IncidentStatus] = {
     ("OPEN", "remediation_proposed"): "INVESTIGATING",
@@ -63,6 +65,24 @@ class Incident:
             message = "This incident has no such proposal. get_incident lists those that it has."
             raise Refusal("unknown_remediation", message)
         return self.proposals[remediation_id]
+
+    def last_made_by(self, fingerprint: str | None) -> Event | None:
+        """The latest event that a request with this fingerprint recorded."""
+        if fingerprint:
+            for event in reversed(self.events):
+                if event.get("request") == fingerprint:
+                    return event
+        return None
+
+    def for_showing(self) -> "Incident":
+        """Without credentials or hidden text. An earlier release may have stored some that it did not know."""
+        # Names and steps recur.
+        made_safe = cache(safe_text)
+        events = []
+        for event in self.events:
+            safe_fields = {field: made_safe(event[field]) for field in _FREE_TEXT if event.get(field)}
+            events.append(event | safe_fields)
+        return Incident(self.id, events)
 
     def services(self) -> set[str]:
         """Its own, and every one that it cites."""

@@ -7,12 +7,13 @@ from functools import cache
 from typing import Any, NamedTuple, cast
 
 from runbook_gateway.dates import Period
-from runbook_gateway.documents.masking import masked
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.incidents import tools
 from runbook_gateway.incidents.journal import Journal, unknown_incident
 from runbook_gateway.incidents.lifecycle import Event, EventType, Incident
+from runbook_gateway.incidents.retries import candidate_ids
 from runbook_gateway.incidents.steps import VerifiedStep, verify_step
 from runbook_gateway.incidents.stores import Store
 from runbook_gateway.tools.access import Caller
@@ -27,7 +28,10 @@ class Awaiting(NamedTuple):
 
 
 class IncidentRecorder:
-    def __init__(self, store: Store, retention: Period | None) -> None:
+    """A tool's `fingerprint` is that of its request, where a proxy could repeat it. See retries.py."""
+
+    def __init__(self, store: Store, retention: Period | None, key: bytes | None = None) -> None:
+        self._key = key or secrets.token_bytes(32)
         self._journal = Journal(store)
         self._retention = retention
 
@@ -51,7 +55,9 @@ class IncidentRecorder:
             if incident:
                 yield incident
 
-    def create_incident(self, view: CallerView, caller: Caller, arguments: tools.CreateArguments) -> tools.Standing:
+    def create_incident(
+        self, view: CallerView, caller: Caller, arguments: tools.CreateArguments, fingerprint: str | None = None
+    ) -> tools.Standing:
         # An alias leads to the service's current name.
         entry = view.catalog.named(RunbookId(arguments.service))
         service = entry.id.service if entry else arguments.service
@@ -61,13 +67,35 @@ class IncidentRecorder:
             "incident_created",
             caller,
             service=service,
-            title=masked(arguments.title),
-            alert=masked(arguments.alert) if arguments.alert else None,
+            title=safe_text(arguments.title),
+            alert=safe_text(arguments.alert) if arguments.alert else None,
             expires=self._expiry(),
         )
-        incident_id = secrets.token_hex(16)
+        incident = self._open_once(opening, fingerprint) if fingerprint else self._open(secrets.token_hex(16), opening)
+        return {"incident_id": incident.id, "status": incident.status}
+
+    def _open(self, incident_id: str, opening: Event) -> Incident:
         self._journal.open(incident_id, opening)
-        return {"incident_id": incident_id, "status": "OPEN"}
+        return Incident(incident_id, [opening])
+
+    def _open_once(self, opening: Event, fingerprint: str) -> Incident:
+        repeat = 0
+        while True:
+            ids = candidate_ids(self._key, fingerprint, repeat)
+            earlier = self._first_existing([ids.now, *ids.nearby])
+            if earlier is None:
+                return self._open(ids.now, opening)
+            if earlier.status != "RESOLVED":
+                return earlier
+            # Somebody has worked with that one, so this is no retry but the same trouble again.
+            repeat += 1
+
+    def _first_existing(self, incident_ids: list[str]) -> Incident | None:
+        for incident_id in incident_ids:
+            incident = self._journal.load(incident_id)
+            if incident:
+                return incident
+        return None
 
     def _expiry(self) -> int | None:
         if self._retention is None:
@@ -77,9 +105,9 @@ class IncidentRecorder:
         return int(datetime.combine(last_day, now.timetz()).timestamp())
 
     def get_incident(
-        self, view: CallerView, caller: Caller, arguments: tools.IncidentArguments
+        self, view: CallerView, caller: Caller, arguments: tools.IncidentArguments, fingerprint: str | None = None
     ) -> tools.IncidentResult:
-        incident = self.load(view, arguments.incident_id)
+        incident = self.load(view, arguments.incident_id).for_showing()
         return {
             "incident_id": incident.id,
             "status": incident.status,
@@ -90,7 +118,7 @@ class IncidentRecorder:
         }
 
     def propose_remediation(
-        self, view: CallerView, caller: Caller, arguments: tools.ProposeArguments
+        self, view: CallerView, caller: Caller, arguments: tools.ProposeArguments, fingerprint: str | None = None
     ) -> tools.Remediation:
         remediation_id = secrets.token_hex(8)
 
@@ -99,9 +127,16 @@ class IncidentRecorder:
         def verified() -> VerifiedStep:
             return verify_step(view, arguments.citation, arguments.step)
 
-        def propose(incident: Incident) -> Event:
+        def propose(incident: Incident) -> Event | None:
+            nonlocal remediation_id
             _require_writable(view, caller, incident)
-            return _event("remediation_proposed", caller, remediation_id=remediation_id, **verified()._asdict())
+            earlier = incident.last_made_by(fingerprint)
+            # Once a step has been carried out, the same request can only mean doing it again.
+            if earlier and earlier["remediation_id"] not in incident.confirmations:
+                remediation_id = earlier["remediation_id"]
+                return None
+            step = verified()._asdict()
+            return _event("remediation_proposed", caller, fingerprint, remediation_id=remediation_id, **step)
 
         incident = self._journal.append(arguments.incident_id, propose)
         return _remediation(incident, remediation_id, "Recorded as proposed. It has not been carried out.")
@@ -116,7 +151,7 @@ class IncidentRecorder:
         return Awaiting(proposal, result)
 
     def confirm_remediation(
-        self, view: CallerView, caller: Caller, arguments: tools.ConfirmArguments
+        self, view: CallerView, caller: Caller, arguments: tools.ConfirmArguments, fingerprint: str | None = None
     ) -> tools.Remediation:
         """Only to be called once a person has said yes."""
         remediation_id = arguments.remediation_id
@@ -137,17 +172,21 @@ class IncidentRecorder:
         incident = self._journal.append(arguments.incident_id, confirm)
         return _remediation(incident, remediation_id)
 
-    def resolve_incident(self, view: CallerView, caller: Caller, arguments: tools.ResolveArguments) -> tools.Standing:
-        def resolve(incident: Incident) -> Event:
+    def resolve_incident(
+        self, view: CallerView, caller: Caller, arguments: tools.ResolveArguments, fingerprint: str | None = None
+    ) -> tools.Standing:
+        def resolve(incident: Incident) -> Event | None:
             _require_writable(view, caller, incident)
-            return _event("incident_resolved", caller, summary=masked(arguments.summary))
+            if incident.last_made_by(fingerprint):
+                return None
+            return _event("incident_resolved", caller, fingerprint, summary=safe_text(arguments.summary))
 
         incident = self._journal.append(arguments.incident_id, resolve)
         return {"incident_id": incident.id, "status": incident.status}
 
 
-def _event(event_type: EventType, caller: Caller, **fields: Any) -> Event:
-    return {
+def _event(event_type: EventType, caller: Caller, fingerprint: str | None = None, **fields: Any) -> Event:
+    event = {
         "id": secrets.token_hex(8),
         "type": event_type,
         "at": datetime.now(UTC).isoformat(timespec="milliseconds"),
@@ -155,6 +194,9 @@ def _event(event_type: EventType, caller: Caller, **fields: Any) -> Event:
         "actor_id": caller.id,
         **fields,
     }
+    if fingerprint:
+        event["request"] = fingerprint
+    return event
 
 
 def _as_shown(event: Event) -> tools.TimelineEvent:
@@ -181,7 +223,7 @@ def _require_authority(caller: Caller, service: str) -> None:
 def _remediation(incident: Incident, remediation_id: str, if_unconfirmed: str = "") -> tools.Remediation:
     proposal = incident.proposals[remediation_id]
     confirmation = incident.confirmations.get(remediation_id)
-    message = f"Confirmed by {confirmation['actor']}." if confirmation else if_unconfirmed
+    message = f"Confirmed by {safe_text(confirmation['actor'])}." if confirmation else if_unconfirmed
     if proposal["citation_status"] == "superseded":
         message += " The cited text has been superseded; check the current runbook."
     return {

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation
 from runbook_gateway.tools.table import run_tool
@@ -28,4 +29,4 @@ def verify_step(view: CallerView, citation: str, step: str) -> VerifiedStep:
     if not view.catalog.can_see(cited.id.service):
         # An alias from a hidden service would hide the incident from its own author.
         cited = cited._replace(id=Citation.parse(checked["current_citation"]).id)
-    return VerifiedStep(str(cited), step, checked["status"])
+    return VerifiedStep(str(cited), safe_text(step), checked["status"])

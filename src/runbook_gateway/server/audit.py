@@ -24,6 +24,8 @@ class Audit:
         method = record.method if record.method in SPEC_CLIENT_METHODS else "other"
         outcome = record.outcome or _outcome_of(status)
         self._metrics.count_request(record.tool or method, outcome, seconds)
+        if record.is_part_of_flood:
+            return
         line: dict[str, Any] = {
             "time": datetime.now(UTC),
             "level": "info",

@@ -19,7 +19,7 @@ async def ask(context: Context, params: types.CallToolRequestParams, question: s
     if is_handshake_era(context):
         return await _ask_now(context, question)
     if not _shows_forms(context):
-        raise _cannot_ask()
+        raise _missing_capability()
     # The state has been checked by now. An answer that comes without it was never asked for.
     if params.request_state and params.input_responses and _FIELD in params.input_responses:
         return _is_yes(params.input_responses[_FIELD])
@@ -57,3 +57,11 @@ def _cannot_ask() -> Refusal:
         "Only a person can confirm a step, and this client cannot ask one, so nothing was recorded. Use a client "
         "that supports form elicitation; over HTTP it must speak protocol 2026-07-28.",
     )
+
+
+def _missing_capability() -> MCPError:
+    """2026-07-28 has an error of its own for this."""
+    refusal = _cannot_ask()
+    data = refusal.as_json()
+    data["requiredCapabilities"] = {"elicitation": {"form": {}}}
+    return MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, f"{refusal.code}: {refusal.message}", data)

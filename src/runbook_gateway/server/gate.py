@@ -1,11 +1,7 @@
 """What a request to /mcp must pass before its body is read: Host and Origin, sign-in, and the rate limit."""
 
 import math
-import time
 
-from limits import RateLimitItemPerMinute
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
 from mcp.server.auth.routes import build_resource_metadata_url
 from mcp.server.transport_security import TransportSecurityMiddleware
 from pydantic import AnyHttpUrl
@@ -14,6 +10,7 @@ from starlette.responses import JSONResponse, Response
 
 from runbook_gateway.server.denial import Denied
 from runbook_gateway.server.exposure import allow_lists, own_url
+from runbook_gateway.server.rate_limit import RateLimit
 from runbook_gateway.server.request_record import RequestRecord
 from runbook_gateway.server.sign_in import SignIn
 from runbook_gateway.settings import AuthSettings, Settings
@@ -23,8 +20,7 @@ from runbook_gateway.tools.access import Caller
 class Gate:
     def __init__(self, settings: Settings) -> None:
         self._names = TransportSecurityMiddleware(allow_lists(settings.http))
-        self._limit = RateLimitItemPerMinute(settings.http.requests_per_minute)
-        self._limiter = FixedWindowRateLimiter(MemoryStorage())
+        self._rate_limit = RateLimit(settings.http.requests_per_minute, seconds=60)
         self.metadata_url = build_resource_metadata_url(AnyHttpUrl(own_url(settings.http).rstrip("/")))
         self._sign_in: SignIn | None = None
         self._scopes: tuple[str, ...] = ()
@@ -42,12 +38,15 @@ class Gate:
             record.caller = await self._identify(request)
         except Denied as denied:
             return self._challenge(denied)
-        if not self._limiter.hit(self._limit, record.caller.id):
-            reset_time = self._limiter.get_window_stats(self._limit, record.caller.id).reset_time
-            wait = max(1, math.ceil(reset_time - time.time()))
-            message = f"More than {self._limit.amount} requests in a minute. Try again in {wait} seconds."
-            return JSONResponse({"error": "rate_limited", "message": message}, 429, {"Retry-After": str(wait)})
+        seconds_to_wait = self._rate_limit.count(record.caller.id)
+        if seconds_to_wait is not None:
+            return self._slow_down(seconds_to_wait)
         return None
+
+    def _slow_down(self, seconds_to_wait: float) -> Response:
+        seconds = max(1, math.ceil(seconds_to_wait))
+        message = f"More than {self._rate_limit.requests} requests in a minute. Try again in {seconds} seconds."
+        return JSONResponse({"error": "rate_limited", "message": message}, 429, {"Retry-After": str(seconds)})
 
     async def _identify(self, request: Request) -> Caller:
         if self._sign_in:

@@ -3,12 +3,14 @@
 import logging
 import signal
 import socket
+import sys
 
 import uvicorn
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from runbook_gateway.errors import SetupError
+from runbook_gateway.server.connections import LimitedConnection, room_for_connections
 from runbook_gateway.server.exposure import listed_origins, own_url
 from runbook_gateway.server.handlers import Handlers
 from runbook_gateway.server.routes import Application
@@ -18,6 +20,7 @@ logger = logging.getLogger(__name__)
 _SHUTDOWN_SECONDS = 15
 # Longer than proxies keep theirs, or they would send into a connection that we are closing.
 _KEEP_ALIVE_SECONDS = 75
+_ACCEPTS_PER_TURN = 64
 
 
 class _Server(uvicorn.Server):
@@ -36,13 +39,14 @@ async def serve_http(handlers: Handlers) -> None:
     http = handlers.runtime.settings.http
     application = Application(handlers)
     config = _configure(_with_cors(application, http), http)
+    LimitedConnection.room = room_for_connections()
     listener = _listen(http, config.backlog)
     for number in (signal.SIGINT, signal.SIGTERM):
         # uvicorn raises the signal again once it has shut down. That is a clean exit, not a kill.
         signal.signal(number, lambda *_: None)
     logger.info("Serving MCP at %s", own_url(http))
     async with application.mcp.sdk.run():
-        await _Server(config, handlers).serve([listener])
+        await _Server(config, handlers).serve(_copies_of(listener))
 
 
 def _with_cors(application: ASGIApp, http: HttpSettings) -> ASGIApp:
@@ -61,6 +65,7 @@ def _configure(application: ASGIApp, http: HttpSettings) -> uvicorn.Config:
     config = uvicorn.Config(
         application,
         interface="asgi3",
+        http=LimitedConnection,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -86,3 +91,10 @@ def _listen(http: HttpSettings, backlog: int) -> socket.socket:
     except OSError as error:
         message = f"Cannot listen on {http.host}:{http.port}: {error.strerror}. Change --host or --port."
         raise SetupError(message) from None
+
+
+def _copies_of(listener: socket.socket) -> list[socket.socket]:
+    """uvloop accepts one connection per socket in each turn of the loop, and a busy server's turns are long."""
+    if sys.platform == "win32":
+        return [listener]
+    return [listener] + [listener.dup() for _ in range(_ACCEPTS_PER_TURN - 1)]

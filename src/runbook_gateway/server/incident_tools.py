@@ -3,15 +3,17 @@
 import asyncio
 import re
 import secrets
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import mcp_types as types
 from mcp.server.context import HandlerResult
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
-from pydantic import SecretStr
 
 from runbook_gateway.errors import Refusal
 from runbook_gateway.incidents.export import as_markdown, confirmation_question
 from runbook_gateway.incidents.record import IncidentRecorder
+from runbook_gateway.incidents.retries import fingerprint_of
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.incidents.tools import TOOLS, ConfirmArguments, IncidentArguments
 from runbook_gateway.server import confirmation
@@ -19,11 +21,14 @@ from runbook_gateway.server.prompts import required
 from runbook_gateway.server.request_record import SCOPE_KEY, Context, RequestRecord
 from runbook_gateway.server.results import tool_result
 from runbook_gateway.server.workers import Workers
-from runbook_gateway.settings import IncidentSettings
+from runbook_gateway.settings import Settings
+from runbook_gateway.shared_key import shared_key
 from runbook_gateway.tools.tool import Cost
 from runbook_gateway.tools.view import CallerView
 
+_Result = TypeVar("_Result")
 _QUESTION_SECONDS = 300
+_STORE_SECONDS = 20
 # Kubernetes gives a probe one second by default.
 _PROBE_SECONDS = 0.8
 # The whole ID is what lets someone open the incident, so the audit log gets only its start.
@@ -61,11 +66,15 @@ class IncidentTools:
         arguments=[required("incident_id", "The incident's ID.")],
     )
 
-    def __init__(self, settings: IncidentSettings, secret: SecretStr | None) -> None:
-        self._recorder = IncidentRecorder(open_store(settings.store), settings.retention)
+    def __init__(self, settings: Settings, over_http: bool) -> None:
+        assert settings.incidents
+        # Only over HTTP can a request be repeated, or reach another replica.
+        id_key = shared_key(settings, "incident IDs") if over_http else None
+        self._recorder = IncidentRecorder(open_store(settings.incidents.store), settings.incidents.retention, id_key)
         # Not the threads that read runbooks, which an outage of the store must not hold up.
         self._workers = Workers()
         self._probe: asyncio.Task[bool] | None = None
+        secret = settings.request_state_secret
         key = secret.get_secret_value() if secret else secrets.token_bytes(32)
         security = RequestStateSecurity(keys=[key], ttl=_QUESTION_SECONDS, bind_principal=_principal)
         self.state_guard = RequestStateBoundary(security, default_audience="runbook-gateway")
@@ -77,6 +86,14 @@ class IncidentTools:
         probe = self._probe
         await asyncio.wait([probe], timeout=_PROBE_SECONDS)
         return probe.done() and probe.result()
+
+    async def _run(self, cost: Cost, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """A store that has frozen keeps its connections open, so no timeout of the driver's would end the wait."""
+        try:
+            return await asyncio.wait_for(self._workers.run(cost, function, *arguments), _STORE_SECONDS)
+        except TimeoutError:
+            message = "The incident store did not answer. A write may still go through, so look before you repeat it."
+            raise Refusal("store_unavailable", message) from None
 
     async def call(
         self, context: Context, params: types.CallToolRequestParams, record: RequestRecord, view: CallerView
@@ -90,7 +107,8 @@ class IncidentTools:
             if without_writing is not None:
                 return without_writing
         answer = getattr(self._recorder, tool.name)
-        result = await self._workers.run(tool.cost, answer, view, record.caller, arguments)
+        fingerprint = fingerprint_of(_principal(context), record.body) if record.body else None
+        result = await self._run(tool.cost, answer, view, record.caller, arguments, fingerprint)
         record.incident = result["incident_id"][:_LOGGED_ID_CHARS]
         record.citation = result.get("citation")
         return tool_result(result)
@@ -104,7 +122,7 @@ class IncidentTools:
         arguments: ConfirmArguments,
     ) -> HandlerResult | None:
         """None if the operator has just said yes. Otherwise, the result to give."""
-        awaiting = await self._workers.run(Cost.WORKER, self._recorder.awaiting, view, record.caller, arguments)
+        awaiting = await self._run(Cost.WORKER, self._recorder.awaiting, view, record.caller, arguments)
         record.citation = awaiting.result["citation"]
         if awaiting.result["confirmed"]:
             return tool_result(awaiting.result)
@@ -129,6 +147,6 @@ class IncidentTools:
     async def _markdown(self, view: CallerView, given: dict[str, str], record: RequestRecord) -> str:
         incident_id = IncidentArguments.parse(given).incident_id
         record.incident = incident_id[:_LOGGED_ID_CHARS]
-        incident = await self._workers.run(Cost.WORKER, self._recorder.load, view, incident_id)
+        incident = await self._run(Cost.WORKER, self._recorder.load, view, incident_id)
         # It verifies each citation.
         return await self._workers.run(Cost.GIT, as_markdown, incident, view)

@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Hashable
+from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types import HEADER_MISMATCH, PROTOCOL_VERSION_META_KEY
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from runbook_gateway.server.audit import Audit
+from runbook_gateway.server.floods import FloodBrake
 from runbook_gateway.server.gate import Gate
 from runbook_gateway.server.handlers import Handlers
-from runbook_gateway.server.messages import decode, parameter
+from runbook_gateway.server.messages import decode, is_request, parameter
 from runbook_gateway.server.reply_cache import CacheKey, ReplyCache
 from runbook_gateway.server.request_record import SCOPE_KEY, RequestRecord
 from runbook_gateway.tools.access import Caller
@@ -25,6 +29,7 @@ class McpEndpoint:
     def __init__(self, handlers: Handlers, gate: Gate, audit: Audit) -> None:
         self._gate = gate
         self._audit = audit
+        self._flood_brake = FloodBrake()
         self._logs = handlers.logs
         self._cache = ReplyCache(handlers.runtime)
         self.sdk = StreamableHTTPSessionManager(handlers.server, json_response=True, stateless=True)
@@ -44,6 +49,7 @@ class McpEndpoint:
         try:
             refusal = await self._gate.refusal(request, record)
             if refusal:
+                record.is_part_of_flood = await self._flood_brake.hold_back_refusal()
                 await refusal(scope, receive, send_noting_status)
             else:
                 await self._answer(record, scope, receive, send_noting_status)
@@ -56,6 +62,7 @@ class McpEndpoint:
             too_large = JSONResponse({"error": "too_large", "message": "A request may be at most 256 KiB."}, 413)
             await too_large(scope, receive, send)
             return
+        record.body = body
         message = decode(body)
         traceparent = parameter(message, "_meta", "traceparent")
         if traceparent and isinstance(traceparent, str):
@@ -73,6 +80,10 @@ class McpEndpoint:
                 await _send_json(send, reply.to(message["id"]))
                 return
             send = self._keeping_reply(send, key, message["id"])
+        mismatch = _version_mismatch(scope, message)
+        if mismatch:
+            await mismatch(scope, receive, send)
+            return
         await self.sdk.handle_request(scope, _with_body_again(receive, body), send)
 
     def _keeping_reply(self, send: Send, key: CacheKey, request_id: int | str) -> Send:
@@ -82,6 +93,16 @@ class McpEndpoint:
             await send(message)
 
         return send_and_keep
+
+
+def _version_mismatch(scope: Scope, message: dict[str, Any]) -> JSONResponse | None:
+    """The SDK picks the era by the header, and compares it with the body only if that era is the new one."""
+    in_body = parameter(message, "_meta", PROTOCOL_VERSION_META_KEY)
+    if in_body is None or in_body == Headers(scope=scope).get("mcp-protocol-version"):
+        return None
+    error = {"code": HEADER_MISMATCH, "message": "The MCP-Protocol-Version header must match the version in _meta."}
+    request_id = message["id"] if is_request(message) else None
+    return JSONResponse({"jsonrpc": "2.0", "id": request_id, "error": error}, 400)
 
 
 def _what_the_sdk_reads(scope: Scope) -> Hashable:

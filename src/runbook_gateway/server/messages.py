@@ -16,6 +16,11 @@ def decode(data: bytes) -> Message:
     return decoded if isinstance(decoded, dict) else {}
 
 
+def is_request(message: Message) -> bool:
+    """As opposed to a notification or a reply."""
+    return "method" in message and type(message.get("id")) in (int, str)
+
+
 def parameter(message: Message, *path: str) -> Any:
     """What stands at this path inside `params`, or None."""
     found = message.get("params")

@@ -2,48 +2,81 @@
 
 import asyncio
 import os
-import re
 import stat
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple, cast
 
-from pydantic_core import to_json
-
-from runbook_gateway.server.messages import Message, decode, parameter
+from runbook_gateway.server.messages import Message, decode
 from runbook_gateway.server.reply_cache import CacheKey, Replayed, ReplyCache
+from runbook_gateway.server.unanswered import Unanswered
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
-_REPLY_ID = re.compile(rb'\{"jsonrpc":"2\.0","id":(?P<id>-?\d+|"(?:[^"\\]|\\.)*"),"(?:result|error)"')
+# Past this, no more requests are taken until the client reads. Roomy, for scripts that ask everything first.
+MAX_UNREAD_BYTES = 16 * 1024 * 1024
+_MAX_QUEUED_BYTES = 256 * 1024
 _TOO_LONG = b'{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"A message may be at most 32 MiB."}}\n'
 _LAST_REPLIES_SECONDS = 10
 _POLL_SECONDS = 0.01
 _OnReplay = Callable[[Replayed], None]
 
 
-@dataclass(slots=True)
-class _Unanswered:
-    """The requests with one id that the SDK has yet to answer. There should be only one."""
-
-    request_id: int | str
-    # Where to keep the reply, if anywhere.
+class _Incoming(NamedTuple):
+    line: bytes
+    message: Message
     cache_key: CacheKey | None
-    count: int = 1
+
+
+class _Output(asyncio.Protocol):
+    def __init__(self) -> None:
+        self.has_room = asyncio.Event()
+        self.has_room.set()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.WriteTransport, transport)
+        self._transport.set_write_buffer_limits(high=MAX_UNREAD_BYTES)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.has_room.set()
+
+    def pause_writing(self) -> None:
+        self.has_room.clear()
+
+    def resume_writing(self) -> None:
+        self.has_room.set()
+
+    def send(self, line: bytes) -> None:
+        if self.is_open:
+            self._transport.write(line)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._transport.is_closing()
+
+    @property
+    def has_unread(self) -> bool:
+        return self._transport.get_write_buffer_size() > 0
 
 
 class Pipes(asyncio.Protocol):
-    def __init__(self, output: asyncio.WriteTransport, cache: ReplyCache, on_replay: _OnReplay) -> None:
+    """To the event loop, the reader of stdin. To the SDK, a file to read lines from and to write them to."""
+
+    def __init__(self, output: _Output, cache: ReplyCache, on_replay: _OnReplay) -> None:
         self._output = output
         self._cache = cache
         self._on_replay = on_replay
         self._unfinished_line = bytearray()
         # For the SDK. None marks the end.
-        self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()
-        # By the id, as JSON.
-        self._unanswered: dict[bytes, _Unanswered] = {}
+        self._queue: asyncio.Queue[_Incoming | None] = asyncio.Queue()
+        self._queued_bytes = 0
+        self._is_paused = False
+        self._unanswered = Unanswered(cache)
         # A handshake can change how the same request is answered.
         self._handshakes = 0
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._input = cast(asyncio.ReadTransport, transport)
 
     def data_received(self, data: bytes) -> None:
         *lines, rest = data.split(b"\n")
@@ -55,85 +88,68 @@ class Pipes(asyncio.Protocol):
         # Once it is too long, the rest of a line is dropped.
         if len(self._unfinished_line) <= MAX_LINE_BYTES:
             self._unfinished_line += rest
+        if self._queued_bytes > _MAX_QUEUED_BYTES:
+            self._is_paused = True
+            self._input.pause_reading()
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self._unfinished_line:
-            self.data_received(b"\n")
-        self._lines.put_nowait(None)
+            self._line_received(bytes(self._unfinished_line))
+        self._is_paused = False
+        self._queue.put_nowait(None)
 
     def _line_received(self, line: bytes) -> None:
         if len(line) > MAX_LINE_BYTES:
-            self._output.write(_TOO_LONG)
+            self._output.send(_TOO_LONG)
             return
         message = decode(line)
-        key = self._cache.key(message, visibility=None, transport=self._handshakes)
-        reply = self._cache.get(key) if key else None
-        if reply:
-            self._output.write(reply.to(message["id"]))
-            self._on_replay(reply.replayed)
-            return
-        self._track(message, key)
-        self._lines.put_nowait(line)
-
-    def _track(self, message: Message, key: CacheKey | None) -> None:
-        method = message.get("method")
-        if method == "initialize":
+        if message.get("method") == "initialize":
             self._handshakes += 1
-        if method == "notifications/cancelled":
-            self._unanswered.pop(to_json(parameter(message, "requestId")), None)
-        elif _expects_prompt_reply(message):
-            self._await_reply(message["id"], key)
+        incoming = _Incoming(line, message, self._cache.key(message, visibility=None, transport=self._handshakes))
+        if not self._replay(incoming):
+            self._queue.put_nowait(incoming)
+            self._queued_bytes += len(line) + 1
 
-    def _await_reply(self, request_id: int | str, key: CacheKey | None) -> None:
-        id_as_json = to_json(request_id)
-        earlier = self._unanswered.get(id_as_json)
-        if earlier:
-            earlier.count += 1
-            # When two requests share an id, nobody can tell whose reply is whose.
-            earlier.cache_key = None
-        else:
-            self._unanswered[id_as_json] = _Unanswered(request_id, key)
+    def _replay(self, incoming: _Incoming) -> bool:
+        """Answer from the cache, if that can be done now."""
+        if incoming.cache_key is None or not self._output.has_room.is_set():
+            return False
+        reply = self._cache.get(incoming.cache_key)
+        if reply is None:
+            return False
+        self._output.send(reply.to(incoming.message["id"]))
+        self._on_replay(reply.replayed)
+        return True
 
     async def __aiter__(self) -> AsyncIterator[str]:
         while True:
-            line = await self._lines.get()
-            if line is None:
+            incoming = await self._next_in_queue()
+            if incoming is None:
                 break
-            yield line.decode(errors="replace")
+            self._queued_bytes -= len(incoming.line) + 1
+            await self._output.has_room.wait()
+            await self._unanswered.wait_for_room()
+            self._unanswered.note_from_client(incoming.message, incoming.cache_key)
+            yield incoming.line.decode(errors="replace")
         # A script may close its end as soon as it has asked. The SDK would drop the answers.
         with suppress(TimeoutError):
             async with asyncio.timeout(_LAST_REPLIES_SECONDS):
-                while self._owes_replies():
+                while self._output.is_open and (self._unanswered.count or self._output.has_unread):
                     await asyncio.sleep(_POLL_SECONDS)
 
-    def _owes_replies(self) -> bool:
-        if self._output.is_closing():
-            return False
-        return bool(self._unanswered) or self._output.get_write_buffer_size() > 0
+    async def _next_in_queue(self) -> _Incoming | None:
+        if self._is_paused and self._queue.empty():
+            self._is_paused = False
+            self._input.resume_reading()
+        return await self._queue.get()
 
     async def write(self, text: str) -> None:
-        data = text.encode()
-        if not self._output.is_closing():
-            self._output.write(data)
-        reply = _REPLY_ID.match(data)
-        if reply and reply["id"] in self._unanswered:
-            self._note_reply(reply["id"], data)
-
-    def _note_reply(self, id_as_json: bytes, reply: bytes) -> None:
-        request = self._unanswered[id_as_json]
-        if request.cache_key:
-            self._cache.put(request.cache_key, request.request_id, reply)
-        request.count -= 1
-        if request.count == 0:
-            del self._unanswered[id_as_json]
+        line = text.encode()
+        self._output.send(line)
+        self._unanswered.note_to_client(line)
 
     async def flush(self) -> None:
-        """The transport sends as soon as it can."""
-
-
-def _expects_prompt_reply(message: Message) -> bool:
-    is_request = "method" in message and type(message.get("id")) in (int, str)
-    return is_request and message["method"] != "subscriptions/listen"
+        await self._output.has_room.wait()
 
 
 async def open_pipes(cache: ReplyCache, on_replay: _OnReplay) -> Pipes | None:
@@ -147,7 +163,7 @@ async def open_pipes(cache: ReplyCache, on_replay: _OnReplay) -> Pipes | None:
     # From here on, a stray print goes to stderr and cannot break the protocol.
     os.dup2(sys.stderr.fileno(), stdout)
     loop = asyncio.get_running_loop()
-    output, _ = await loop.connect_write_pipe(asyncio.Protocol, to_client)
+    _, output = await loop.connect_write_pipe(_Output, to_client)
     pipes = Pipes(output, cache, on_replay)
     await loop.connect_read_pipe(lambda: pipes, from_client)
     return pipes

@@ -7,12 +7,15 @@ from typing import Any
 
 import mcp_types as types
 
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation
-from runbook_gateway.text import markdown_block
+from runbook_gateway.text import markdown_block, shorten
 from runbook_gateway.tools.table import run_tool
 from runbook_gateway.tools.tool import Cost
 from runbook_gateway.tools.view import CallerView
+
+_ALERT_CHARS_SHOWN = 8000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +42,19 @@ def _look_up_alert(view: CallerView, arguments: dict[str, str]) -> Mapping[str, 
     try:
         lookup = run_tool(view, "find_runbook_for_alert", **arguments)
     except Refusal as refusal:
-        if refusal.code == "invalid_arguments":
+        # Text in which no alert's name was found can still be searched for.
+        if refusal.code == "invalid_arguments" and not _is_well_formed(_TRIAGE_ALERT.definition, arguments):
             raise
+        refusal.message = safe_text(refusal.message)
         lookup = refusal.as_json()
-    return {"alert": arguments["alert"], "lookup": lookup}
+    return {"alert": shorten(safe_text(arguments["alert"]), _ALERT_CHARS_SHOWN), "lookup": lookup}
+
+
+def _is_well_formed(prompt: types.Prompt, given: dict[str, str]) -> bool:
+    declared = prompt.arguments or []
+    names = {argument.name for argument in declared}
+    has_required = all(given.get(argument.name, "").strip() for argument in declared if argument.required)
+    return has_required and names.issuperset(given)
 
 
 def _diff_change(view: CallerView, arguments: dict[str, str]) -> Mapping[str, Any]:
@@ -68,17 +80,18 @@ _TRIAGE_ALERT = Prompt(
         name="triage_alert",
         description="Find an alert's runbook and walk through it, with citations.",
         arguments=[
-            required("alert", "The alert's name."),
+            required("alert", "The alert's name, or the notification as it arrived."),
             optional("runbook_url", "The alert's runbook link."),
             optional("labels", "The alert's labels, as JSON."),
         ],
     ),
     instructions=(
-        "Help me triage this alert. The result of find_runbook_for_alert is below. If it found no runbook, try "
-        "search_runbooks, and if nothing really fits, tell me that there is no runbook instead of giving steps "
-        "from memory. Otherwise read the whole runbook, tell me what the alert means and what to check first, "
-        "quote commands exactly, give the citation, and pass on any warnings. Run nothing: the decisions are the "
-        "operator's."
+        "Help me triage this alert. It is below, with the result of find_runbook_for_alert. If that found no runbook, "
+        "try search_runbooks, with a few rephrasings in `also`, and if nothing really fits, tell me that there is no "
+        "runbook instead of giving steps from memory. Otherwise read the whole runbook, tell me what the alert means "
+        "and what to check first, quote commands exactly, give the citation, and pass on any warnings. Before you "
+        "propose a command that changes something, check it with verify_citation, giving the `command` just as it "
+        "would be run. Run nothing: the decisions are the operator's."
     ),
     gather=_look_up_alert,
     cost=Cost.WORKER,

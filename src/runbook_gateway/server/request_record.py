@@ -25,6 +25,9 @@ class RequestRecord:
     outcome: str | None = None
     traceparent: str = ""
     is_cached: bool = False
+    is_part_of_flood: bool = False
+    # Only over HTTP, and never logged.
+    body: bytes | None = None
 
 
 def is_over_http(context: Context) -> bool:

@@ -33,7 +33,7 @@ def run(runtime: Runtime, over_http: bool, stderr: LineQueue) -> None:
         new_event_loop = asyncio.new_event_loop
     else:
         from uvloop import new_event_loop
-    incidents = _incident_tools(runtime.settings)
+    incidents = _incident_tools(runtime.settings, over_http)
     logs = Logs(runtime.settings, stderr)
 
     async def main() -> None:
@@ -52,9 +52,9 @@ def run(runtime: Runtime, over_http: bool, stderr: LineQueue) -> None:
         logs.drain_usage()
 
 
-def _incident_tools(settings: Settings) -> "IncidentTools | None":
+def _incident_tools(settings: Settings, over_http: bool) -> "IncidentTools | None":
     if not settings.incidents:
         return None
     from runbook_gateway.server.incident_tools import IncidentTools
 
-    return IncidentTools(settings.incidents, settings.request_state_secret)
+    return IncidentTools(settings, over_http)

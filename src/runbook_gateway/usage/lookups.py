@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from runbook_gateway.documents.masking import masked
+from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.text import one_line, shorten
 from runbook_gateway.usage.format import Kind, Lookup
@@ -96,7 +96,7 @@ def _ids_of(rows: Iterable[Json]) -> list[str]:
 
 def _loggable(text: str) -> str:
     # Masked first, since a credential that is cut short is no longer recognised.
-    return shorten(one_line(masked(text)), _MAX_TEXT_CHARS)
+    return shorten(one_line(safe_text(text)), _MAX_TEXT_CHARS)
 
 
 # Every read tool and prompt is listed. None is for those that only follow up on a runbook that has been found.
