@@ -1,6 +1,7 @@
 """`make bench`: every figure in docs/performance.md, beside its peer. Name parts to run only those."""
 
 import argparse
+import importlib
 import json
 import random
 import re
@@ -288,7 +289,9 @@ class Benchmarks:
                         )
 
 
-PARTS = ["start", "corpus", "stdio", "http", "commands", "live", "scale", "extremes", "incidents"]
+OWN_PARTS = ["start", "corpus", "stdio", "http", "commands", "live", "scale", "extremes", "incidents"]
+# Each speed_NAME.py beside this file is a part too.
+PARTS = OWN_PARTS + sorted(path.stem.removeprefix("speed_") for path in HERE.glob("speed_*.py"))
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -300,4 +303,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         benchmarks = Benchmarks(Path(scratch), options.runbooks, options.queries)
         for part in options.parts or PARTS:
-            getattr(benchmarks, part)()
+            if part in OWN_PARTS:
+                getattr(benchmarks, part)()
+            else:
+                importlib.import_module(f"speed_{part}").run(benchmarks)

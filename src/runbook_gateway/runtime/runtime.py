@@ -61,10 +61,6 @@ class Runtime:
             self._tasks.append(BackgroundTask("fetch", partial(self._refresh, source, mirror)))
 
     @property
-    def reloader(self) -> "Runtime":
-        return self
-
-    @property
     def is_healthy(self) -> bool:
         if any(task.is_failing for task in self._tasks):
             return False
