@@ -113,6 +113,7 @@ def test_no_value_brings_an_option_or_another_command(code):
         ("rm <file>", "rm [a-z]"),
         ("rm '*'", "rm *"),
         ("rm -r /data/<dir>", "rm -r /data/../etc"),
+        ("rm -r /data/<dir>", "rm -r /data/./"),
         ("cp <a> <a>.bak", "cp x y.bak"),
         ("cp $A ${A}.bak", "cp x y.bak"),
         ("cp $A $A.bak", "cp x $A.bak"),

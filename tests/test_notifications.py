@@ -147,6 +147,7 @@ def test_text_with_no_name_or_over_the_limit_is_not_said_to_have_no_runbook(site
     "text",
     [
         webhook(alert("Other", link=URL)),
+        webhook(alert("Other", link="runbooks/web.md"))[:-3],
         block("Other", f"runbook_url = {URL}"),
         block("Other", f"playbook = <{URL}>"),
         f"[FIRING:1] OtherAlert\n<{URL}?a=1&amp;b=2|:book: Runbook>",

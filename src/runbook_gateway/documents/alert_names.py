@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 from runbook_gateway.ids import fold
 
@@ -27,6 +28,8 @@ _UNDERLINE = re.compile(r"\n[ >]*+(?:=++|-++)[ \t]*+(?=\n|\Z)")
 _MARKUP = re.compile(r"\]\([^()]*\)|\]\[[^\[\]]*\]|<[^<>]*>|\{[:#. ][^{}]*\}|[\[\]\\*`~]|\s#+\s*$")
 
 
+# One lookup asks for the same key at each level.
+@lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """What DiskFull, disk-full, disk_full and Disk Full have in common."""
     return _DROPPED_SEPARATORS.sub("", " ".join(words_of(name)))

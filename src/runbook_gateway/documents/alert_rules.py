@@ -13,7 +13,7 @@ from runbook_gateway.documents.masking import masked, safe_text
 from runbook_gateway.problems import Problem
 
 MAX_BYTES = 32 * 1024 * 1024
-LINK_KEYS = ("runbook_url", "runbook", "playbook_url", "playbook")
+_LINK_KEYS = ("runbook_url", "runbook", "playbook_url", "playbook")
 # A ConfigMap or a Helm value holds a whole rule file as one string.
 _EMBEDDED_RULES = re.compile(r"""^[ -]*+(?:alert|groups):\s|"groups"\s*:\s*\[""", re.MULTILINE)
 _MAX_EMBEDDING = 2
@@ -55,7 +55,9 @@ class AlertRuleFile:
 
 def link_in(annotations: Mapping[str, Any], labels: Mapping[str, Any]) -> str | None:
     for holder in (annotations, labels):
-        for key in LINK_KEYS:
+        if holder.keys().isdisjoint(_LINK_KEYS):
+            continue
+        for key in _LINK_KEYS:
             link = holder.get(key)
             if link and isinstance(link, str):
                 return link

@@ -16,7 +16,8 @@ _QUERY_PLAIN = re.compile(r"\w+(?:[.:-]\w+)*")
 # PowerShell takes typographic quotes for real ones.
 _NEVER_IN_STRING = re.compile(r"""[;|&<>$`'"‘’‚‛“”„]|![^\s=~]|\\(?!\w)""")
 _OPTION = re.compile(r"^[-+–—]|\s[-–—]\S")
-_PARENT_FOLDER = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)")
+# A step up, or a path such as `.` that stays in place.
+_NOT_INSIDE_FOLDER = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)|^[./\\]+$")
 
 
 class Words(Enum):
@@ -96,6 +97,6 @@ class Slot:
     def _allows(self, value: str) -> bool:
         if self.choices is not None:
             return value.lower() in self.choices
-        if self.follows_path and _PARENT_FOLDER.search(value):
+        if self.follows_path and _NOT_INSIDE_FOLDER.search(value):
             return False
         return not _OPTION.search(value)

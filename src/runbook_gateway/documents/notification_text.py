@@ -15,9 +15,11 @@ _URL = re.compile(r"(?:https?|runbook)://[^\s<>\"|]+")
 _RUNBOOK_WORD = re.compile(r"(?i)(?:run|play) ?book")
 # `Runbook: URL`, `*Runbook:* URL`, `runbook_url = URL`, `"playbook": "URL"`
 _LABELLED_URL = re.compile(rf"""(?i:book(?:[ _]?(?:url|link))?)[\s*_:="'<\]\[(-]{{1,8}}({_URL.pattern})""")
+# In JSON that is cut short or malformed, where a link may also be a path.
+_QUOTED_LINK = re.compile(r'book(?:_url)?": ?"([^"\\\n]++)"')
 
 # One to a line; or, where the line breaks were lost, one after another.
-_PAIR = re.compile(r"[-•] ([\w.]++) = ([^\n]*+)")
+_PAIR = re.compile(r"[-•] ([\w.]++) = ([^\n]*\S)")
 _RUN_ON_PAIR = re.compile(r" (?=[-•] [\w.]++ = )")
 _STATUS_TITLE = re.compile(r"\[(FIRING|RESOLVED)(?::\d++)?(?:, ?RESOLVED:\d++)?\]([^\n]{0,1000})", re.IGNORECASE)
 _CLOUDWATCH_SUBJECT = re.compile(r"""(ALARM|OK|INSUFFICIENT_DATA): ["“]([^\n]{1,255}?)["”] in """)
@@ -99,7 +101,7 @@ def runbook_links(text: str) -> tuple[str, ...]:
     """The links that say they are a runbook's. Any other may be a dashboard's, and look like one by accident."""
     links = [url for url, words in _SLACK_LINK.findall(text) if _RUNBOOK_WORD.search(words)]
     links += [url for words, url in _MARKDOWN_LINK.findall(text) if _RUNBOOK_WORD.search(words)]
-    return _tidied(links + _LABELLED_URL.findall(text))
+    return _tidied(links + _LABELLED_URL.findall(text) + _QUOTED_LINK.findall(text))
 
 
 def any_links(text: str) -> tuple[str, ...]:
@@ -119,6 +121,7 @@ def _tidied(links: list[str]) -> tuple[str, ...]:
 def _label_blocks(text: str) -> list[Alert]:
     """Alertmanager's and Grafana's `Labels:` and `Annotations:`, each followed by ` - name = value` lines."""
     before, *blocks = text.split("Labels:")
+    has_resolved_part = "Resolved" in text
     is_resolved = _ends_in_resolved_part(before, False)
     alerts = []
     for block in blocks:
@@ -127,14 +130,15 @@ def _label_blocks(text: str) -> list[Alert]:
         # Only a link is wanted of the annotations, and they are most of the text.
         annotations = _pairs(annotation_lines) if "book" in annotation_lines else {}
         alerts += labelled_alerts(_pairs(label_lines), annotations, is_resolved)
-        is_resolved = _ends_in_resolved_part(after or rest, is_resolved)
+        if has_resolved_part:
+            is_resolved = _ends_in_resolved_part(after or rest, is_resolved)
     return alerts
 
 
 def _pairs(lines: str) -> dict[str, str]:
     if "\n" not in lines.strip():
         lines = _RUN_ON_PAIR.sub("\n", lines)
-    return {name: value.rstrip() for name, value in _PAIR.findall(lines)}
+    return dict(_PAIR.findall(lines))
 
 
 def _ends_in_resolved_part(text: str, was_resolved: bool) -> bool:
