@@ -152,6 +152,8 @@ def test_a_separator_between_digits_counts(site):
         "## 🚨 ApiTooSlow",
         "## api\\_too\\_slow",
         "ApiTooSlow\n---",
+        "## ApiTooSlow {#slow}",
+        '<h2 id="slow">ApiTooSlow</h2>',
     ],
 )
 def test_a_heading_names_its_section(site, heading):
@@ -233,3 +235,18 @@ def test_no_warning_is_said_twice_or_contradicts_another(site):
 def test_an_anchor_that_is_spelt_as_the_alerts_name_selects_its_heading(site):
     site.write({"all.md": page("All", "## Latency(ms)\n\nLook.\n\n## Other\n\nNo.")})
     assert find(site, "Latency(ms)", runbook_url="all.md#Latency(ms)")["matches"][0]["section"] == "latencyms"
+
+
+def test_a_template_in_the_query_string_does_not_matter(site):
+    link = "https://docs.example.com/runbooks/web/?pod={{ $labels.pod }}"
+    site.write({"../rules/r.yaml": rules(linked("Down", link))})
+    assert found(site, "Down") == [("Web", "alert_rule")]
+
+
+def test_a_file_in_a_format_that_is_not_read_is_not_denied(site):
+    assert find(site.write({"fan-stopped.rst": "Fan\n==="}), "[FIRING:1] FanStopped")["error"] == "runbook_invalid"
+
+
+def test_a_linked_section_may_be_in_an_include(site):
+    site.write({"all.md": page("All", '--8<-- "parts/a.md"'), "parts/a.md": "## Slow\n\nScale it."})
+    assert found(site, "Slow", runbook_url="all.md#slow") == [("All", "runbook_url")]

@@ -162,3 +162,10 @@ def test_code_and_added_sections_are_shown_as_lines(repo):
         "    + 1. One",
         "    + 2. Two",
     ]
+
+
+def test_an_edit_to_an_include_changes_the_page(repo):
+    repo.commit({"a.md": page("A", '```sh\n--8<-- "fix.sh"\n```'), "fix.sh": "kubectl get pods\n"})
+    repo.write({"fix.sh": "kubectl delete pods\n"})
+    [change] = json.loads(repo.cli("diff", "--base", "HEAD", "--format", "json").stdout)["changes"]
+    assert change["commands"]["added"] == ["kubectl delete pods"]

@@ -41,7 +41,7 @@ class AlertNames:
     def files(self) -> NameIndex:
         index = defaultdict(list)
         for entry in self._catalog.entries:
-            name = page_name(entry)
+            name = _own_name(entry)
             index[name_key(name)].append(Naming(name, entry))
         index.pop("", None)
         return dict(index)
@@ -54,6 +54,9 @@ class AlertNames:
         for entry in self._catalog.entries:
             for line in likely_headings(entry.document.body):
                 pages_by_line[line].append(entry)
+            # A template's heading can stand for the title.
+            if entry.document.meta.title:
+                pages_by_line[entry.document.meta.title].append(entry)
         index: NameIndex = defaultdict(list)
         for line, entries in pages_by_line.items():
             name = name_in_raw_heading(line)
@@ -62,7 +65,7 @@ class AlertNames:
         return dict(index)
 
 
-def page_name(entry: Entry) -> str:
+def _own_name(entry: Entry) -> str:
     """An index page is named by its folder."""
     if not is_index(entry.path):
         return entry.file_name
@@ -71,7 +74,7 @@ def page_name(entry: Entry) -> str:
 
 
 def is_page_for(entry: Entry, alert: str) -> bool:
-    own_names = [page_name(entry), *entry.document.meta.alerts]
+    own_names = [_own_name(entry), *entry.document.meta.alerts]
     return name_key(alert) in map(name_key, own_names)
 
 

@@ -200,7 +200,9 @@ def _place_in(entry: Entry, anchor: str | None, alert: str, level: MatchedBy) ->
     by_heading = [Match(entry, section, level) for section in sections_named(entry, key)]
     if by_heading:
         return by_heading
-    if name_key(anchor) in (key, "alert" + key, "alertname" + key) and not is_page_for(entry, alert):
+    names_alert = name_key(anchor) in (key, "alert" + key, "alertname" + key)
+    may_be_included = bool(entry.searched_includes)
+    if names_alert and not may_be_included and not is_page_for(entry, alert):
         # A page with a section for each alert has none for this one. The rest of it is other alerts' steps.
         return []
     return [Match(entry, None, level, anchor)]

@@ -22,7 +22,7 @@ _LABEL = re.compile(
 )
 
 # Lines that may be headings: after #, in an <h2>, or underlined. Each starts with a fixed character, to be found fast.
-_HASHED = re.compile(r"#[ \t]+([^\n]{1,500})")
+_HASHED = re.compile(r"#[ \t\xa0]+([^\n]{1,500})")
 _TAGGED = re.compile(r"<[hH][1-6][^<>]{0,500}>(.{1,500}?)</[hH]", re.DOTALL)
 _UNDERLINE = re.compile(r"\n[ >]*+(?:=++|-++)[ \t]*+(?=\n|\Z)")
 _MARKUP = re.compile(r"\]\([^()]*\)|\]\[[^\[\]]*\]|<[^<>]*>|\{[:#. ][^{}]*\}|[\[\]\\*`~]|\s#+\s*$")

@@ -1,17 +1,16 @@
 """Checks that alerts and runbooks find each other."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from runbook_gateway.catalog.alert_names import is_page_for
 from runbook_gateway.catalog.alerts import AlertRouter, Match, disagree
-from runbook_gateway.catalog.links import Target
+from runbook_gateway.catalog.links import Target, is_templated
 from runbook_gateway.documents.alert_rules import AlertRule
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
-from runbook_gateway.review.link_checks import LinkChecker, has_anchor, is_there
+from runbook_gateway.review.link_checks import LinkChecker, has_anchor
 from runbook_gateway.sources.forge import is_file_page
 from runbook_gateway.text import shorten
 
@@ -54,8 +53,8 @@ class AlertChecker:
                 continue
             uncovered.append(rules[0].name)
             # Such a link may well lead to a runbook once the alert fires with its labels.
-            is_templated = any(_has_templated_path(rule.filled_link({}) or "") for rule in rules)
-            if not (broken_links or is_templated or self.catalog.outages):
+            needs_labels = any(is_templated(rule.filled_link({}) or "") for rule in rules)
+            if not (broken_links or needs_labels or self.catalog.outages):
                 findings.append(_without_runbook(rules[0]))
         # A skipped file may be the one that defines it.
         if not any(file.is_skipped for file in files):
@@ -67,7 +66,7 @@ class AlertChecker:
         for rule in rules:
             link = rule.filled_link({})
             # Where a templated path leads is only known when the alert fires.
-            if not link or _has_templated_path(link):
+            if not link or is_templated(link):
                 continue
             target = self.router.target(rule, {})
             self._links.pointers[rule.path, link] = target.entry if target else None
@@ -95,7 +94,7 @@ class AlertChecker:
             return False
         if target is None:
             return _site(rule) in own_sites
-        return target.must_exist and not is_there(target)
+        return target.must_exist and not target.exists
 
     def _undefined_alerts(self) -> Iterator[Finding]:
         for entry in self.catalog.served:
@@ -103,10 +102,6 @@ class AlertChecker:
                 if not entry.source.is_remote and not self.router.rules(alert, {}):
                     message = f"No alert rule is named {alert!r}. Correct the name, or remove it."
                     yield finding(entry.path, Problem("unknown-alert", entry.document.header.lines["alerts"], message))
-
-
-def _has_templated_path(link: str) -> bool:
-    return "{{" in re.split("[?#]", link)[0]
 
 
 def _covers(match: Match, alert: str) -> bool:

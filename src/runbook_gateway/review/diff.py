@@ -77,6 +77,6 @@ def _runbook_change(old: Entry | None, new: Entry | None) -> RunbookChange:
         path=entry.path,
         previous_id=str(old.id) if old and old.id != entry.id else None,
         previous_path=old.path if old and old.path != entry.path else None,
-        comparison=compare(old.document if old else None, new.document if new else None),
+        comparison=compare(old.expanded if old else None, new.expanded if new else None),
         warnings=warnings,
     )

@@ -56,7 +56,12 @@ class _Side(NamedTuple):
     @property
     def steps(self) -> set[str]:
         """Only its own section: on a page for all alerts, another's edit says nothing about this one."""
-        return {one_line(match.entry.document.text(match.section)) for match in self.matches}
+        steps = set()
+        for match in self.matches:
+            page = match.entry.expanded
+            section = page.outline.section(match.section.anchor) if match.section else None
+            steps.add(one_line(page.text(section)))
+        return steps
 
 
 def alert_changes(before: Catalog, after: Catalog) -> list[AlertChange]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from runbook_gateway.catalog.alert_lookups import Lookup
 from runbook_gateway.catalog.alerts import disagree
+from runbook_gateway.catalog.links import is_templated
 from runbook_gateway.documents.alert_names import name_key
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.text import counted, one_line, printable, shorten, some
@@ -69,7 +70,7 @@ def why_missed(view: CallerView, lookup: Lookup, left_out: int) -> list[str]:
         target = view.alerts.target(rule, lookup.alert.labels)
         if target and target.entry:
             reasons.append(f"Its rule links to a section that {target.entry.id} does not have.")
-        elif "{{" in (rule.filled_link(lookup.alert.labels) or ""):
+        elif is_templated(rule.filled_link(lookup.alert.labels) or ""):
             reasons.append("Its rule's link depends on labels: pass `labels`, or the whole notification.")
     if not lookup.rules and any(file.is_skipped for file in view.catalog.alert_rule_files):
         reasons.append("Some alert rule files could not be read, so its rule may be among them.")
