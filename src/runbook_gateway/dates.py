@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:[Tt ]\s*\d\d?:\d\d.*)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
+_YEAR_FIRST = re.compile(r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?:[Tt ]\s*\d\d?:\d\d.*)?")
+_YEAR_LAST = re.compile(r"(?P<first>\d\d?)([-/.])(?P<second>\d\d?)\2(?P<year>\d{4}|\d\d)")
+# The "rd" of 3rd, the "t" of Sept, and punctuation.
+_NOT_IN_SPELLED = re.compile(r"(?<=\d)(st|nd|rd|th)\b|(?<=\b[Ss]ep)t\b|[,./-]")
 _SPELLED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%Y %B %d")
-_PERIOD = re.compile(r"(\d{1,5}) ?(d|days?|w|wks?|weeks?|mos?|months?|y|yrs?|years?)")
+_PERIOD = re.compile(r"(?P<count>\d{1,5}) ?(?P<unit>d|days?|w|wks?|weeks?|mos?|months?|y|yrs?|years?)")
 _NAMED_PERIODS = {
     "weekly": "1 week",
     "monthly": "1 month",
@@ -22,16 +24,19 @@ _NAMED_PERIODS = {
 def parse_date(text: str) -> date:
     """Raises ValueError with the cause and the fix."""
     text = text.strip()
-    if match := _YEAR_FIRST.fullmatch(text):
-        return _real_date(text, int(match[1]), int(match[3]), int(match[4]))
-    if match := _YEAR_LAST.fullmatch(text):
-        month, day = sorted((int(match[1]), int(match[3])))
-        if len(match[4]) == 2 or month < day <= 12:
+    found = _YEAR_FIRST.fullmatch(text)
+    if found:
+        return _real_date(text, int(found["year"]), int(found["month"]), int(found["day"]))
+    found = _YEAR_LAST.fullmatch(text)
+    if found:
+        # The order is clear only if one number is too large for a month, or both are the same.
+        month, day = sorted((int(found["first"]), int(found["second"])))
+        if len(found["year"]) == 2 or month < day <= 12:
             raise ValueError(f"{text!r} is ambiguous: day and month can be read either way. Write YYYY-MM-DD.")
-        return _real_date(text, int(match[4]), month, day)
+        return _real_date(text, int(found["year"]), month, day)
     with suppress(ValueError):
         return datetime.fromisoformat(text).date()
-    words = re.sub(r"(?<=\d)(st|nd|rd|th)\b|(?<=\b[Ss]ep)t\b|[,./-]", " ", text)
+    words = _NOT_IN_SPELLED.sub(" ", text)
     for pattern in _SPELLED:
         with suppress(ValueError):
             return datetime.strptime(words.strip(), pattern).date()
@@ -54,11 +59,17 @@ class Period:
     def parse(cls, text: str) -> "Period":
         """Raises ValueError with the cause and the fix."""
         words = " ".join(text.lower().split())
-        match = _PERIOD.fullmatch(_NAMED_PERIODS.get(words, words))
-        if not match or not (count := int(match[1])):
+        found = _PERIOD.fullmatch(_NAMED_PERIODS.get(words, words))
+        if found is None or int(found["count"]) == 0:
             raise ValueError(f"{text!r} is not a period. Write a number and days, weeks, months or years.")
-        units = {"d": (count, 0), "w": (7 * count, 0), "m": (0, count), "y": (0, 12 * count)}
-        return cls(*units[match[2][0]])
+        count = int(found["count"])
+        by_initial = {
+            "d": cls(days=count),
+            "w": cls(days=7 * count),
+            "m": cls(months=count),
+            "y": cls(months=12 * count),
+        }
+        return by_initial[found["unit"][0]]
 
     def after(self, start: date) -> date:
         year, month = divmod(start.year * 12 + start.month - 1 + self.months, 12)

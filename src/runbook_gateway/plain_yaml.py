@@ -6,7 +6,7 @@ limit, lets a repeated key win silently, and turns `1.10` and `no` into a number
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -36,46 +36,61 @@ def load_all(text: str) -> list[Any]:
         text = _LINE_SYNTAX.sub(lambda syntax: syntax[0].replace("\xa0", " "), text)
     events = yaml.parse(text, Loader=yaml.CBaseLoader)
     builder = _Builder(events, budget=4 * len(text) + _ALIAS_ALLOWANCE)
+    documents = []
     try:
-        return [builder.node(next(events), 0) for event in events if type(event) is yaml.DocumentStartEvent]
+        for event in events:
+            if type(event) is yaml.DocumentStartEvent:
+                documents.append(builder.node(next(events), depth=0))
     except yaml.MarkedYAMLError as error:
-        # An unclosed quote or a missing colon is noticed late; the context marks where it began.
-        began_earlier = error.context and ("scanning" in error.context or "flow" in error.context)
-        mark = error.context_mark if began_earlier else error.problem_mark
-        line = mark.line if mark else 0
-        has_tab = re.match(r" *\t", "".join(text.split("\n")[line : line + 1]))
-        cause = "a tab is used to indent, where only spaces may be" if has_tab else error.problem
-        raise YamlError(cause or "a syntax error", line + 1) from None
+        raise _explained(error, text) from None
     except yaml.reader.ReaderError as error:
         raise YamlError(str(error.reason), text.encode().count(b"\n", 0, error.position) + 1) from None
+    return documents
+
+
+def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
+    mark = error.problem_mark
+    # An unclosed quote or a missing colon is noticed late; the context marks where it began.
+    if error.context and ("scanning" in error.context or "flow" in error.context):
+        mark = error.context_mark
+    index = mark.line if mark else 0
+    lines = text.split("\n")
+    if index < len(lines) and lines[index].lstrip(" ").startswith("\t"):
+        return YamlError("a tab is used to indent, where only spaces may be", index + 1)
+    return YamlError(error.problem or "a syntax error", index + 1)
+
+
+class _Anchored(NamedTuple):
+    """What an alias stands for, and what using it costs."""
+
+    value: Any
+    size: int
+    height: int
 
 
 class _Builder:
     def __init__(self, events: Iterator[Any], budget: int) -> None:
         self.events = events
         self.budget = budget
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.anchors: dict[str, _Anchored] = {}
         self.deepest = 0
 
     def node(self, event: Any, depth: int) -> Any:
-        kind, before = type(event), self.budget
+        kind = type(event)
+        budget_before = self.budget
         value: Any
         if kind is yaml.AliasEvent:
             return self.alias(event, depth)
         if kind is yaml.ScalarEvent:
-            value = event.value
-            self.budget -= len(value) + 1
-            if event.tag and event.tag.startswith("!"):
-                value = f"{event.tag} {value}".strip()
-            elif not event.style and value in _NULLS:
-                value = None
+            self.budget -= len(event.value) + 1
+            value = _scalar(event)
         else:
             self.descend(event, depth + 1)
             self.budget -= 1
             value = self.mapping(depth + 1) if kind is yaml.MappingStartEvent else self.sequence(depth + 1)
         if event.anchor:
             height = 0 if kind is yaml.ScalarEvent else self.deepest - depth
-            self.anchors[event.anchor] = value, before - self.budget, height
+            self.anchors[event.anchor] = _Anchored(value, budget_before - self.budget, height)
         return value
 
     def descend(self, event: Any, depth: int) -> None:
@@ -86,38 +101,57 @@ class _Builder:
     def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
             raise YamlError(f"*{event.anchor} refers to no anchor", _line(event))
-        value, size, height = self.anchors[event.anchor]
-        self.descend(event, depth + height)
-        self.budget -= size
+        anchored = self.anchors[event.anchor]
+        self.descend(event, depth + anchored.height)
+        self.budget -= anchored.size
         if self.budget < 0:
             raise YamlError("its aliases make it too large", _line(event))
-        return value
+        return anchored.value
 
     def sequence(self, depth: int) -> list[Any]:
         items = []
-        while type(event := next(self.events)) is not yaml.SequenceEndEvent:
+        for event in self.events:
+            if type(event) is yaml.SequenceEndEvent:
+                break
             items.append(self.node(event, depth))
         return items
 
     def mapping(self, depth: int) -> Mapping:
         mapping = Mapping()
-        lines = mapping.lines = {}
-        while type(event := next(self.events)) is not yaml.MappingEndEvent:
+        mapping.lines = {}
+        for event in self.events:
+            if type(event) is yaml.MappingEndEvent:
+                break
+            # As a key, `null` is just a word.
             key = self.node(event, depth) or getattr(event, "value", None)
             if not isinstance(key, str):
                 raise YamlError("a key is not text, as happens with {{ templates }}", _line(event))
             if key in mapping:
                 raise YamlError(f"the key {key!r} is repeated", _line(event))
-            lines[key] = _line(event)
+            mapping.lines[key] = _line(event)
             mapping[key] = self.node(next(self.events), depth)
-        if merged := mapping.pop("<<", None):
-            for other in merged if isinstance(merged, list) else [merged]:
-                if not isinstance(other, Mapping):
-                    raise YamlError("<< merges something that is not a mapping", lines["<<"])
-                for key, value in other.items():
-                    mapping.setdefault(key, value)
-                    lines.setdefault(key, other.lines[key])
+        if "<<" in mapping:
+            _merge_into(mapping, mapping.pop("<<") or [])
         return mapping
+
+
+def _scalar(event: Any) -> str | None:
+    if event.tag and event.tag.startswith("!"):
+        return f"{event.tag} {event.value}".strip()
+    is_quoted = bool(event.style)
+    if not is_quoted and event.value in _NULLS:
+        return None
+    return str(event.value)
+
+
+def _merge_into(mapping: Mapping, merged: Any) -> None:
+    others = merged if isinstance(merged, list) else [merged]
+    for other in others:
+        if not isinstance(other, Mapping):
+            raise YamlError("<< merges something that is not a mapping", mapping.lines["<<"])
+        for key, value in other.items():
+            mapping.setdefault(key, value)
+            mapping.lines.setdefault(key, other.lines[key])
 
 
 def _line(event: Any) -> int:

@@ -10,7 +10,8 @@ PAGE_CHARS = 20_000
 
 def pages(document: Document, section: Section | None) -> list[tuple[int, int]]:
     """Start and end offsets into the body, which together cover the section or the whole."""
-    start, end = (section.start, section.end) if section else (0, len(document.body))
+    start = section.start if section else 0
+    end = section.end if section else len(document.body)
     found = []
     while end - start > PAGE_CHARS:
         cut = _best_cut(document, start)
@@ -21,12 +22,20 @@ def pages(document: Document, section: Section | None) -> list[tuple[int, int]]:
 
 def _best_cut(document: Document, start: int) -> int:
     # A page shorter than this would be little more than a title.
-    earliest, latest = start + PAGE_CHARS // 10, start + PAGE_CHARS
-    sections, breaks = document.outline.sections, document.outline.breaks
-    first, last = (bisect_right(sections, edge, key=lambda s: s.start) for edge in (earliest, latest))
+    earliest = start + PAGE_CHARS // 10
+    latest = start + PAGE_CHARS
+
+    sections = document.outline.sections
+    first = bisect_right(sections, earliest, key=lambda section: section.start)
+    last = bisect_right(sections, latest, key=lambda section: section.start)
     if first < last:
-        return min(sections[first:last], key=lambda s: (s.level, -s.start)).start
-    before = bisect_right(breaks, latest)
-    if before and breaks[before - 1] > earliest:
-        return breaks[before - 1]
-    return document.body.rfind("\n", earliest, latest) + 1 or latest
+        # The last of the highest headings.
+        return min(reversed(sections[first:last]), key=lambda section: section.level).start
+
+    breaks = document.outline.breaks
+    breaks_before = bisect_right(breaks, latest)
+    if breaks_before and breaks[breaks_before - 1] > earliest:
+        return breaks[breaks_before - 1]
+
+    line_end = document.body.rfind("\n", earliest, latest)
+    return line_end + 1 if line_end >= 0 else latest

@@ -17,13 +17,17 @@ def _unwrapped(text: str) -> str:
 
 def contains_quote(text: str, quote: str) -> bool:
     """Whole words only: "replicas=1" is not a quote from "replicas=10"."""
-    for form in (_unwrapped, one_line):
-        wanted, within = form(quote), form(text)
-        position = within.find(wanted) if wanted else -1
-        while position >= 0:
-            if not _splits_word(within, position) and not _splits_word(within, position + len(wanted)):
-                return True
-            position = within.find(wanted, position + 1)
+    return any(_contains_words(form(text), form(quote)) for form in (_unwrapped, one_line))
+
+
+def _contains_words(text: str, words: str) -> bool:
+    if not words:
+        return False
+    position = text.find(words)
+    while position >= 0:
+        if not _splits_word(text, position) and not _splits_word(text, position + len(words)):
+            return True
+        position = text.find(words, position + 1)
     return False
 
 
