@@ -81,7 +81,13 @@ CASES = [
     ),
     ("alert-without-runbook", alerting({"alert": "X"}), alerting({"alert": "B"}), RULES),
     ("unknown-alert", alerting() | a(alerts="X"), alerting({"alert": "X"}) | a(alerts="X"), RULES),
-    ("rule-file-skipped", {"../r.yaml": "a: {{ x }}"}, {"../r.yaml": "a: '{{ x }}'"}, RULES),
+    ("rule-file-skipped", {"../r.yaml": "a: {{ x }}"}, {"../r.yaml": "groups: []\na: '{{ x }}'"}, RULES),
+    (
+        "alert-conflict",
+        alerting(linked("X", "b.md")) | a(alerts="X"),
+        alerting(linked("X", "a.md")) | a(alerts="X"),
+        RULES,
+    ),
 ]
 BASE = {"a.md": long_page("A", revision="v2"), "user.md": page("User", "[x](b.md#fix)")}
 CHANGE_CASES = [

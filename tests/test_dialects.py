@@ -52,6 +52,7 @@ def test_commands_and_links_count_inside_any_container(text, path):
         ("<%\n# gizmo\n`rm -rf /`\n\n[a](b)\n%>\nWords <%= link_to '[gizmo](x)' %>.", "a.md.erb"),
         ("Words https://example.com/<%= gizmo %>\n\n[x](<%= url %>)", "a.md.erb"),
         ('Words.\n\n--8<-- "gizmo.md"\n\n--8<--\ngizmo/a.md\n--8<--\n\n{% include "[gizmo](x)" %}', "a.md"),
+        ("Words.\n\n[!INCLUDE [gizmo](~/gizmo.md)]\n{{#include gizmo.md}}", "a.md"),
         ('Words.\n{{< gizmo "https://example.com/a" >}}', "a.md"),
     ],
 )

@@ -66,7 +66,9 @@ def test_a_relative_link_may_start_at_the_sites_root(repo, index, rules):
         ("[x](../guide/setup.html#gone)", ["broken-anchor"]),
         ("[x](gone.md)", ["broken-link"]),
         ("[x](gone.html)", ["broken-link"]),
-        ('[x](#shared)\n\n--8<-- "guide/setup.md"', ["uncertain-link"]),
+        ('[x](#shared)\n\n--8<-- "guide/setup.md"', ["broken-anchor"]),
+        ("[x](#shared)\n\n{% include theme.html %}", ["uncertain-link"]),
+        ("[x]({FOLDER}/{NAME}.md)", []),
         ("[x](#a:~:text=word) [y](#__tabbed_1_2)", []),
     ],
 )
@@ -158,4 +160,33 @@ def test_an_anchor_cannot_spell_hidden_text(repo):
 def test_a_required_section_may_have_an_id_of_its_own(repo):
     repo.configure(policy={"sections": ["Mitigation"], "require": ["summary"]})
     repo.write({"a.md": page("A", "## Mitigation {#mitigation}", description="Of A.")})
+    assert rules_broken(repo) == []
+
+
+def test_a_heading_in_an_included_file_counts_as_the_pages(repo):
+    repo.configure(policy={"sections": ["Drain"]})
+    repo.commit(
+        {"a.md": page("A", '[x](#drain)\n\n## Fix\n\n--8<-- "shared/drain.md"'), "../shared/drain.md": "### Drain"}
+    )
+    assert repo.read("a")["links"][0]["section"] == "fix"
+    assert alerts_match(repo, "runbooks/a.md#drain") == [("A", "fix")]
+    assert rules_broken(repo) == []
+
+
+def test_an_included_page_may_link_from_where_it_is_included(repo):
+    including = page("A", '--8<-- "runbooks/parts/undo.md"')
+    repo.commit({"a.md": including, "parts/undo.md": "Then [start again](a.md)."})
+    assert rules_broken(repo) == ["uncertain-link"]
+
+
+def test_an_owner_from_codeowners_satisfies_the_policy(repo):
+    repo.configure(policy={"require": ["owner"]})
+    repo.commit({"a.md": page("A"), "b.md": page("B"), "../CODEOWNERS": "/runbooks/a.md @acme/db\n"})
+    assert [finding["path"] for finding in repo.findings()] == ["runbooks/b.md"]
+
+
+def test_middleman_has_its_own_anchors_and_folder_of_images(repo):
+    links = "[a](#what-s-new) [b](#what-39-s-next) [c](#1-disk-fix) [d](#disk) ![e](../images/a.png) ![f](a.png)"
+    headings = "## What’s new\n### Fix\n## What's next\n## 1. Disk\n### Fix\n"
+    repo.commit({"db/pg/a.html.md.erb": f"{links}\n\n{headings}", "images/a.png": ""})
     assert rules_broken(repo) == []

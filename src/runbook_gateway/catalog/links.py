@@ -7,6 +7,7 @@ from functools import cache
 from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.places import MAY_BE_ON_SITE, Places
 from runbook_gateway.catalog.site_files import file_from_site_root, is_page_address, is_site
 from runbook_gateway.catalog.site_pages import SitePages
@@ -20,7 +21,7 @@ from runbook_gateway.sources.trees import lies_in
 
 __all__ = ["LinkResolver", "Target", "is_templated"]
 
-_TEMPLATE = re.compile(r"\{\{|\{%|<%|\$\{|\$[A-Z]")
+_TEMPLATE = re.compile(r"\{\{|\{%|<%|\$\{|\$[A-Z]|\{[\w-]+\}")
 # Only Azure DevOps names the file in the query string.
 _TEMPLATED_PLACE = re.compile(r"[^?#]*\{\{|[^#]*/_git/[^#]*[?&]path=[^&#]*\{\{")
 _DOCUSAURUS_ROOT = "@site/"
@@ -40,6 +41,21 @@ def _joined(folder: str, path: str) -> str:
     return "" if joined == "." else joined
 
 
+def _seeing_includes(target: Target | None) -> Target | None:
+    """An anchor of an included file leads to the section that includes it."""
+    if target is None or target.entry is None or target.anchor is None or not target.entry.searched_includes:
+        return target
+    outline = target.entry.document.outline
+    if outline.has_anchor(target.anchor):
+        return target
+    for outer in target.entry.searched_includes:
+        documents = (include.document for include in flattened((outer,)))
+        if any(document and document.outline.has_anchor(target.anchor) for document in documents):
+            holders = [section for section in outline.sections if section.start <= outer.directive.start]
+            return replace(target, anchor=holders[-1].anchor if holders else None)
+    return target
+
+
 class LinkResolver:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -54,7 +70,9 @@ class LinkResolver:
 
     def in_runbook(self, link: Link, origin: Entry, path: str | None = None) -> Target | None:
         """None for a link that leaves the repository. `path` is where the text stood, if not at the entry's."""
-        folder = posixpath.dirname(path or nfc(origin.git_path))
+        return _seeing_includes(self._in_runbook(link, origin, posixpath.dirname(path or nfc(origin.git_path))))
+
+    def _in_runbook(self, link: Link, origin: Entry, folder: str) -> Target | None:
         if link.wiki_names:
             return self._wiki_link(link, origin, folder)
         address = Address.parse(link.target)
@@ -97,6 +115,12 @@ class LinkResolver:
             rooted = self._under_any_root(address, source, folder)
             if rooted:
                 return rooted if is_middleman else replace(rooted, doubt=_ONLY_FROM_ROOT)
+
+        if is_middleman and not is_page:
+            # It looks for an image from its own folder of images.
+            image = self._under_any_root(replace(address, path=_joined("images", address.path)), source, folder)
+            if image:
+                return image
 
         if source.checkout and not lies_in("", path):
             # Above the repository's root lie the forge's own pages, such as ../../issues.
@@ -199,8 +223,9 @@ class LinkResolver:
     def for_alert(self, link: str, alert: str) -> Target | None:
         """None for a link that cannot be placed in any source."""
         address = None if is_templated(link) else Address.parse(link)
-        if address is None:
-            return None
+        return _seeing_includes(self._for_alert(address, alert)) if address else None
+
+    def _for_alert(self, address: Address, alert: str) -> Target | None:
         if address.url.scheme == "runbook":
             runbook_id = written_id(unquote(address.url.netloc) + address.path)
             return Target(None, None, self._catalog.named(runbook_id), address.anchor)

@@ -1,11 +1,15 @@
 """The anchor that each docs site or forge gives to a heading."""
 
+import html
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from runbook_gateway.ids import nfc
+
+_LONGEST_PREFIX = 300
 
 
 class Heading(NamedTuple):
@@ -68,11 +72,6 @@ def _azure_devops(title: str) -> str:
     return title.lower().replace(" ", "-")
 
 
-def _words_only(title: str) -> str:
-    """Middleman's technical-docs template, and Hugo before Goldmark: any punctuation separates words."""
-    return re.sub(r"[^\w]+", "-", _ascii(title).lower()).strip("-")
-
-
 def _kramdown(title: str) -> str:
     from_first_letter = re.sub(r"^[^a-zA-Z]+", "", title)
     return re.sub(r"[^a-zA-Z0-9 -]", "", from_first_letter).replace(" ", "-").lower() or "section"
@@ -97,7 +96,6 @@ _SITES = (
     _Site(lambda heading: _hugo(heading.title)),
     # Older versions of Hugo go by the Markdown as typed, a link's address included.
     _Site(lambda heading: _hugo(heading.typed)),
-    _Site(lambda heading: _words_only(heading.title)),
 )
 # It drops a heading's number. Tried on every page, it would hide links that broke when a step was numbered.
 _MIDDLEMAN = _Site(lambda heading: _kramdown(heading.title))
@@ -106,11 +104,33 @@ _MIDDLEMAN = _Site(lambda heading: _kramdown(heading.title))
 def site_anchors(headings: Sequence[Heading], is_middleman: bool) -> dict[str, int | None]:
     """For each anchor of any site, the index of its heading. None where the sites disagree."""
     found: dict[str, int | None] = {}
-    for site in (*_SITES, _MIDDLEMAN) if is_middleman else _SITES:
-        for anchor, index in _anchors_on(site, headings):
+    sites = (*_SITES, _MIDDLEMAN) if is_middleman else _SITES
+    for anchors in (*(_anchors_on(site, headings) for site in sites), _tech_docs_anchors(headings, is_middleman)):
+        for anchor, index in anchors:
             if found.setdefault(anchor, index) != index:
                 found[anchor] = None
     return found
+
+
+def _tech_docs_anchors(headings: Sequence[Heading], with_numbers: bool) -> Iterator[tuple[str, int]]:
+    """The GOV.UK template for Middleman tells a repeat apart by its parent's anchor, and only then by a number."""
+    repeats: Counter[str] = Counter()
+    above: dict[int, str] = {}
+    for index, heading in enumerate(headings):
+        # It starts from the heading's HTML, in which an apostrophe is &#39;.
+        escaped = html.escape(heading.title).replace("&#x27;", "&#39;")
+        anchor = re.sub("[^0-9a-z]+", "-", escaped.lower()).strip("-")
+        above = {level: outer for level, outer in above.items() if level < heading.level}
+        if repeats[anchor] and above:
+            anchor = f"{above[max(above)][:_LONGEST_PREFIX]}-{anchor}"
+        repeats[anchor] += 1
+        if repeats[anchor] == 1:
+            yield anchor, index
+        elif with_numbers:
+            # It counts from 2, so elsewhere the fix-2 of a deleted section would lead to fix-1.
+            anchor = f"{anchor}-{repeats[anchor]}"
+            yield anchor, index
+        above[heading.level] = anchor
 
 
 def _anchors_on(site: _Site, headings: Sequence[Heading]) -> Iterator[tuple[str, int]]:

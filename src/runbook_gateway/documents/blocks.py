@@ -16,11 +16,15 @@ if TYPE_CHECKING:
 _INLINE_PIECE = re.compile(r"(?s).{1,4000}(?:\n|\Z)|.{1,4000}(?: |\Z)|.{1,4000}")
 # A list of 50,000 items takes 250,000. Each costs about 400 bytes.
 _MAX_TOKENS = 300_000
+# One line can hold any number of them, so the limit on lines does not bound them.
+_MAX_HTML_HEADINGS = 10_000
 _HUGO_REF = re.compile(r"""\{\{[<%] *(?:rel)?ref +(?:path=)?["'`]?([^"'`\s{}]{1,500})["'`]? *[>%]\}\}""")
 _HUGO_STAND_IN = re.compile(r"hugo-ref:(\d{1,9});")
 # A body with none of these is plain CommonMark, which is parsed sooner.
 _SIGNS_OF_A_SITE = ("!!!", "???", ":::", "8<-", "[^", "{%", "{{<", "{!", "#\xa0")
-_LINE_OF_A_SITE = re.compile(r"""\n[ \t>]*+(?:===[!+]* +"|///|\{[: ]*[#.]|<TabItem|import [\w {},]+ from )""")
+_LINE_OF_A_SITE = re.compile(
+    r"""\n[ \t>]*+(?:===[!+]* +"|///|\{[: ]*[#.]|\{\{ *#|\[!(?i:include)|<TabItem|import [\w {},]+ from )"""
+)
 _NO_BREAK_SPACE_IN_HEADING = re.compile(r"^([ >]*+#{1,6})\xa0", re.MULTILINE)
 _HTML_HEADING_HINT = re.compile(r"<[hH][1-6]\b")
 _HTML_HEADING_OR_EXAMPLE = re.compile(
@@ -93,6 +97,7 @@ class Markdown:
         self.dialect = dialect
         self.is_commonmark = commonmark_only or not _may_be_for_a_site(body, dialect)
         self._refs: list[re.Match[str]] = []
+        self._html_headings = 0
         self._env: dict[str, Any] = {}
         self._parser = parsers.plain_parser()
         if dialect == "text":
@@ -163,7 +168,7 @@ class Markdown:
             elif token.type == "footnote_reference_open":
                 block.tag = "footnote"
                 block.info = token.meta["label"]
-            if kind == "html" and _HTML_HEADING_HINT.search(text):
+            if kind == "html" and _HTML_HEADING_HINT.search(text) and self._html_headings < _MAX_HTML_HEADINGS:
                 blocks += self._split_at_headings(block)
             else:
                 blocks.append(block)
@@ -184,8 +189,9 @@ class Markdown:
             return block
 
         for found in _HTML_HEADING_OR_EXAMPLE.finditer(self.body, html.start, html.end):
-            if not found["tag"]:
+            if not found["tag"] or self._html_headings == _MAX_HTML_HEADINGS:
                 continue
+            self._html_headings += 1
             # A heading starts with its line, unless other text stands there too.
             start = position + len(self.body[position : found.start()].rstrip(" \t"))
             if start > position:

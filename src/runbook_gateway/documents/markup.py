@@ -12,7 +12,8 @@ _SHORTCODE = r"\{\{[<%][^{}]*+(?<=[>%])\}\}"
 _MDX_COMMENT = r"\{/\*(?:[^*{]++|\*(?!/)|\{(?!/\*))*+\*/\}"
 _SNIPPET = r"-+8<-+[ \t]+[\"'][^\n]*+"
 _SNIPPET_LIST = r"-+8<-+[ \t]*+\n(?:(?![ \t]*-+8<)[^\n]*+\n){1,50}+[ \t]*+-+8<-+"
-_FILE_INCLUDE = r"\{![^{}\n]++(?<=!)\}"
+# As markdown-include, mdBook and DocFX write it.
+_FILE_INCLUDE = r"\{![^{}\n]++(?<=!)\}|\{\{ *+#include [^{}\n]++\}\}|\[!(?i:include) *+\[[^\]\n]*+\]\([^)\n]*+\)\]"
 
 _BRACES = r"\{[^{}]*+\}"
 for _ in range(4):
@@ -95,7 +96,7 @@ def _directive_in_code_pattern(dialect: Dialect) -> re.Pattern[str]:
 
 def without_directives(code: str, dialect: Dialect) -> str:
     """Code with each line emptied that the site replaces, such as an include."""
-    if "8<" not in code and "%" not in code and "{{<" not in code and "{!" not in code:
+    if not any(hint in code for hint in ("8<", "%", "{{", "{!", "[!")):
         return code
     return _directive_in_code_pattern(dialect).sub(lambda found: "\n" * found[0].count("\n"), code)
 

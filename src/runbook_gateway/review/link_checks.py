@@ -1,10 +1,11 @@
 """Checks that the links in runbooks lead somewhere."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents import markup
@@ -70,16 +71,26 @@ class LinkChecker:
             return _Fault("uncertain-link", f"{target.doubt}. Try it on the site, or link to the file.")
         if not target.must_exist:
             return None
-        if not exists:
-            return _Fault("broken-link", "leads to no file. Correct the path, or remove it.")
-        return self._anchor_fault(target, origin)
+        if exists:
+            fault = self._anchor_fault(target, origin)
+        else:
+            fault = _Fault("broken-link", "leads to no file. Correct the path, or remove it.")
+        if fault and origin.path in self._included_paths:
+            return _Fault(
+                "uncertain-link", "leads nowhere from here, though it may from a page that includes this one."
+            )
+        return fault
+
+    @cached_property
+    def _included_paths(self) -> set[str]:
+        return {include.path for entry in self.catalog.entries for include in flattened(entry.file.includes)}
 
     def _anchor_fault(self, target: Target, origin: Entry) -> _Fault | None:
         document = self._document_at(target) if target.anchor else None
         if document is None or not document.body or has_anchor(document, target):
             return None
         where = "This file" if target.entry is origin else "That file"
-        if self._has_includes(document):
+        if self._has_includes(document) and not _are_includes_read(target.entry):
             return _Fault("uncertain-link", f"may be broken. {where} has no such heading, unless in what it includes.")
         return _Fault("broken-anchor", f"is broken. {where} has no such heading. {self.anchor_fix(document, target)}")
 
@@ -113,6 +124,11 @@ def _has_includes(document: Document) -> bool:
     """Whether the site fills in text here, which can have headings of its own. Code cannot."""
     stretches = (document.body[start:end] for start, end in document.outline.markup)
     return any(markup.INCLUDE.search(text) for text in stretches)
+
+
+def _are_includes_read(entry: Entry | None) -> bool:
+    includes = list(flattened(entry.searched_includes)) if entry else []
+    return bool(includes) and all(include.document for include in includes)
 
 
 def _read_document(tree: Tree, path: str) -> Document | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from runbook_gateway.catalog.catalog import Catalog, aliases_of
+from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
@@ -54,12 +55,19 @@ def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
     if document.meta.status == "retired" or not document.body:
         return
     for title in policy.sections:
-        if not any(slug(section.title) == slug(title) for section in document.outline.sections):
+        if slug(title) not in _slugs_of_headings(entry):
             message = f"The policy requires a section headed {title!r}. Add it."
             yield finding(entry.path, Problem("policy", document.first_line, message))
     for line in _placeholder_lines(document):
         message = "A placeholder stands where steps should be. Write them, or say whom to call."
         yield finding(entry.path, Problem("placeholder", line, message))
+
+
+def _slugs_of_headings(entry: Entry) -> Iterator[str]:
+    included = [include.document for include in flattened(entry.file.includes) if include.document]
+    for document in (entry.document, *included):
+        for section in document.outline.sections:
+            yield slug(section.title)
 
 
 def _placeholder_lines(document: Document) -> Iterator[int]:
@@ -74,9 +82,9 @@ def _placeholder_lines(document: Document) -> Iterator[int]:
 
 def _policy(entry: Entry, policy: Policy) -> Iterator[Problem]:
     header = entry.document.header
+    defaults = {"title": header.meta.title, "summary": header.meta.summary, "owner": entry.owners()}
     for key in map(standard_key, policy.require):
-        is_filled_in = key in ("title", "summary") and getattr(header.meta, key)
-        if not header.values.get(key) and not is_filled_in:
+        if not header.values.get(key) and not defaults.get(key):
             yield Problem("policy", header.lines.get(key), f"The policy requires the key {key!r}. Add it.")
     own = header.review_every
     longest = policy.review_every
@@ -100,8 +108,7 @@ def _replacement(entry: Entry, catalog: Catalog) -> Iterator[Problem]:
     elif len(chain) == 1:
         # It may be in a remote source, which `check` does not fetch.
         if any(
-            source.settings.git and source.settings.may_supply(written_id(written).service)
-            for source in catalog.outages
+            source.is_remote and source.settings.may_supply(written_id(written).service) for source in catalog.outages
         ):
             return
         cause = "names no runbook"
