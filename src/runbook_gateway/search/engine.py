@@ -12,7 +12,7 @@ from runbook_gateway.search.keyword import keyword_fit
 from runbook_gateway.search.ranking import rank
 from runbook_gateway.search.request import Hit, Request, Results
 from runbook_gateway.search.scope import Scope
-from runbook_gateway.search.snippets import excerpt, stems_of, summary_of
+from runbook_gateway.search.snippets import Excerpt, excerpt_of, snippet, stems_of
 
 if TYPE_CHECKING:
     from runbook_gateway.search.semantic import VectorIndex
@@ -21,15 +21,16 @@ logger = logging.getLogger(__name__)
 # Up to these sizes a search takes about a millisecond, and a hop to another thread is not worth it.
 _QUICK_PASSAGES = 20_000
 _QUICK_QUERY_CHARS = 500
+_QUICK_PAGE_CHARS = 200_000
 
 
 class Engine:
     def __init__(self) -> None:
         self.indexer = Indexer()
         self._vectors: VectorIndex | None = None
-        self._outlined: WeakSet[Catalog] = WeakSet()
-        # By whole catalog, for the runbooks that have been hits.
-        self._summaries: WeakKeyDictionary[Catalog, dict[Entry, str]] = WeakKeyDictionary()
+        self._with_quick_pages: WeakSet[Catalog] = WeakSet()
+        # By whole catalog, for the sections that have been hits.
+        self._excerpts: WeakKeyDictionary[Catalog, dict[tuple[Entry, int], Excerpt]] = WeakKeyDictionary()
 
     def is_quick(self, catalog: Catalog, request: Request) -> bool:
         scope = self.indexer.ready_scope(catalog)
@@ -37,11 +38,10 @@ class Engine:
             return False
         if len(request.query) + sum(map(len, request.rephrasings)) > _QUICK_QUERY_CHARS:
             return False
-        # A hit needs its runbook's outline, which an index from the cache comes without.
-        if catalog not in self._outlined:
-            if not all(entry.document.is_outlined for entry in catalog.served):
+        if catalog not in self._with_quick_pages:
+            if not all(map(_is_quick_page, catalog.served)):
                 return False
-            self._outlined.add(catalog)
+            self._with_quick_pages.add(catalog)
         return True
 
     def build_vectors(self, model: str, whole: Catalog, step: Callable[[int, int], bool]) -> bool:
@@ -67,12 +67,17 @@ class Engine:
         meaning = None
         if self._vectors:
             meaning = self._vectors.meaning(catalog.whole, scope.entries, [request.query, *request.rephrasings])
-        summaries = self._summaries.setdefault(catalog.whole, {})
+        excerpts = self._excerpts.setdefault(catalog.whole, {})
         stems = stems_of(fit.words)
         hits = []
         for entry, part, match in rank(scope, fit.scores, meaning, request):
-            if entry not in summaries:
-                summaries[entry] = summary_of(entry)
-            section, snippet = excerpt(entry, part, stems)
-            hits.append(Hit(entry, section, summaries[entry], snippet, match))
+            if (entry, part) not in excerpts:
+                excerpts[entry, part] = excerpt_of(entry, part)
+            section, summary, text = excerpts[entry, part]
+            hits.append(Hit(entry, section, summary, snippet(text, stems), match))
         return Results(hits, fit.missing_words, is_hybrid=meaning is not None)
+
+
+def _is_quick_page(entry: Entry) -> bool:
+    """A hit needs its runbook's outline, which an index from the cache comes without."""
+    return entry.document.is_outlined and len(entry.document.body) <= _QUICK_PAGE_CHARS

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import islice
+from typing import NamedTuple
 
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.outline import Section
@@ -20,32 +21,39 @@ _ENDING_CHARS = 3
 _MIN_STEM_CHARS = 4
 _UNDERLINE = re.compile(r"\s*(?:=+|-+)[ \t]*(?:\n|\Z)")
 _CODE_OR_COMMENT = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
-# Tags, tables, images, templates, containers, rules, imports, link definitions and lists of links.
+# Tags, tables, images, templates, containers, rules, link definitions and lists of links.
 _NOT_PROSE = re.compile(
-    r"""[<|!{#]|\[!\[|:::|[-*_=]{3}|import .*['"]|\[[^\]]*\]:|\[\[?_?TOC|(?:[-*+]|\d+\.) +\[.*\)$"""
+    r"""[<|!{#]|\[!\[|:::|[-*_=]{3}|\[[^\]]*\]:|\[\[?_?TOC|(?:[-*+]|\d+\.) +\[.*\)$"""
 )
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 
-def stems_of(words: Iterable[str]) -> list[str]:
-    """What `excerpt` looks for."""
-    return [word[: max(_MIN_STEM_CHARS, len(word) - _ENDING_CHARS)] for word in words]
+class Excerpt(NamedTuple):
+    """What a hit on one section shows, whatever the query."""
+
+    section: Section | None
+    summary: str
+    # Where its snippet is taken from.
+    text: str
 
 
-def excerpt(entry: Entry, part: int, stems: list[str]) -> tuple[Section | None, str]:
-    """The section at this place in `Entry.parts`, and its snippet."""
+def excerpt_of(entry: Entry, part: int) -> Excerpt:
+    """For the section at this place in `Entry.parts`."""
     parts = islice(entry.parts(), part, None)
     section, text = next(parts)
     body = _below_heading(section, text)
-    if not body:
-        # A heading with no text of its own is shown by the first text below it.
-        for below, below_text in parts:
-            if section and below and below.level <= section.level:
-                break
-            body = _below_heading(below, below_text)
-            if body:
-                break
-    return section, _snippet(body or text.strip(), stems)
+    if section and not body:
+        body = _first_text_below(section, parts) or section.title
+    return Excerpt(section, _summary_of(entry), body[:_SEARCHED_CHARS])
+
+
+def _first_text_below(section: Section, later_parts: Iterable[tuple[Section | None, str]]) -> str:
+    for later, text in later_parts:
+        if later and later.level <= section.level:
+            break
+        if body := _below_heading(later, text):
+            return body
+    return ""
 
 
 def _below_heading(section: Section | None, text: str) -> str:
@@ -57,7 +65,12 @@ def _below_heading(section: Section | None, text: str) -> str:
     return body.strip()
 
 
-def _snippet(text: str, stems: list[str]) -> str:
+def stems_of(words: Iterable[str]) -> list[str]:
+    """What `snippet` looks for."""
+    return [word[: max(_MIN_STEM_CHARS, len(word) - _ENDING_CHARS)] for word in words]
+
+
+def snippet(text: str, stems: list[str]) -> str:
     if len(text) <= SNIPPET_CHARS:
         return one_line(text)
     place = _densest_place(text, stems)
@@ -75,7 +88,7 @@ def _snippet(text: str, stems: list[str]) -> str:
 
 def _densest_place(text: str, stems: list[str]) -> int:
     """Where a snippet would take in the most stems."""
-    lower = text[:_SEARCHED_CHARS].lower()
+    lower = text.lower()
     places = sorted(map(lower.find, stems))
     best_place = 0
     best_count = 0
@@ -97,7 +110,7 @@ def _first_words(text: str, limit: int) -> str:
     return " ".join(words) + " …"
 
 
-def summary_of(entry: Entry) -> str:
+def _summary_of(entry: Entry) -> str:
     """The runbook's own summary, else its first paragraph of prose, else its title."""
     if summary := entry.document.meta.summary:
         return shorten(summary, _OWN_SUMMARY_CHARS)
