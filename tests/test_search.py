@@ -216,6 +216,12 @@ def test_drafts_and_invalid_runbooks_are_named(folder):
     ]
 
 
+def test_pages_in_other_formats_are_named_likeliest_first(folder):
+    folder.write(FILES | {f"{name}.rst": "Text" for name in [*"abcdef", "zebra-crossing"]})
+    warning = search(folder, "the zebra is loose")["warnings"][-1]
+    assert warning.startswith("Not searched, because their format is not read: zebra-crossing, a, b, c, d and 2 more.")
+
+
 def test_service_and_limit(folder):
     folder.write({f"{service}/{n}.md": page("Disk") for service in "ab" for n in range(40)})
     assert services(search(folder, "disk", service="b", limit=3)) == ["b"] * 3

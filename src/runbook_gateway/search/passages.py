@@ -62,7 +62,7 @@ def key_of(entry: Entry) -> str:
 
 def analyse(entry: Entry) -> Analysis:
     meta = entry.document.meta
-    name_words = words_of("\n".join([entry.document.title or "", str(entry.id), *meta.alerts, *meta.tags]))
+    name_words = words_of(" ".join([entry.document.title or "", str(entry.id), *meta.alerts, *meta.tags]))
     names = list(dict.fromkeys(terms_of(name_words)))
     name_pairs = list(dict.fromkeys(_pairs_in(name_words)))
     weighted_names = (names + name_pairs) * _NAME_WEIGHT
@@ -70,6 +70,7 @@ def analyse(entry: Entry) -> Analysis:
 
     summary_words = words_of(meta.summary or "")
     all_words = list(summary_words)
+    # Like a heading, the summary counts once as such, and once as text.
     whole = Counter(weighted_names + _heading_terms(summary_words) + terms_of(summary_words))
     sections = []
     headings: list[_Heading] = []

@@ -22,9 +22,7 @@ _MIN_STEM_CHARS = 4
 _UNDERLINE = re.compile(r"\s*(?:=+|-+)[ \t]*(?:\n|\Z)")
 _CODE_OR_COMMENT = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 # Tags, tables, images, templates, containers, rules, link definitions and lists of links.
-_NOT_PROSE = re.compile(
-    r"""[<|!{#]|\[!\[|:::|[-*_=]{3}|\[[^\]]*\]:|\[\[?_?TOC|(?:[-*+]|\d+\.) +\[.*\)$"""
-)
+_NOT_PROSE = re.compile(r"""[<|!{#]|\[!\[|:::|[-*_=]{3}|\[[^\]]*\]:|\[\[?_?TOC|(?:[-*+]|\d+\.) +\[.*\)$""")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 

@@ -11,12 +11,11 @@ _TERM_BYTES = 7
 _TERM_LIMIT = 2**63
 _PAIR_FACTOR = 1_000_003
 # Anything longer is a digest or encoded data.
-_MAX_WORD_CHARS = 100
 _MAX_STEMMED_CHARS = 30
 
 
 def terms_of(words: list[str]) -> list[int]:
-    return [_term(word[:_MAX_WORD_CHARS]) for word in words]
+    return list(map(_term, words))
 
 
 def pairs_of(terms: list[int]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from runbook_gateway.text import CJK
 
@@ -13,7 +14,8 @@ STOP_WORDS = frozenset(
     so some such t than that the their them then there these they this those through to until us ve very was
     wasn we were what when where which while who why will with won would you your""".split()
 )
-_WORD = re.compile(r"[^\W_]+")
+# A longer run is encoded data, and is taken in pieces.
+_WORD = re.compile(r"[^\W_]{1,100}")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CJK_RUN = re.compile(f"[{CJK}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -24,22 +26,21 @@ def words_of(text: str) -> list[str]:
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
         text = _CJK_RUN.sub(_spaced_cjk, unicodedata.normalize("NFC", text))
-    words = []
+    words: list[str] = []
     for word in _WORD.findall(text):
         if word.islower():
             words.append(word)
-            continue
-        words.append(word.lower())
-        if not word.istitle() or not word.isalpha():
-            words += _camel_case_parts(word)
+        else:
+            words += _whole_and_parts(word)
     return words
 
 
-def _camel_case_parts(word: str) -> list[str]:
+@lru_cache(maxsize=20_000)
+def _whole_and_parts(word: str) -> tuple[str, ...]:
     parts = _HUMP.split(word)
     if len(parts) == 1:
-        return []
-    return [part.lower() for part in parts]
+        return (word.lower(),)
+    return tuple(form.lower() for form in [word, *parts])
 
 
 def _spaced_cjk(run: re.Match[str]) -> str:

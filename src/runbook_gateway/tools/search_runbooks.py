@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
+from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.masking import MASK
 from runbook_gateway.search.request import Hit, Match, Request
 from runbook_gateway.text import some
@@ -17,7 +18,8 @@ from runbook_gateway.tools.view import MASKED, CallerView, point_at
 
 _MAX_QUERY_CHARS = 10_000
 _MAX_REPHRASINGS = 5
-_MAX_NAMED_INVALID = 5
+_MAX_NAMED_UNSEARCHED = 5
+_MAX_COMPARED_WORDS = 20
 _NO_HITS = "No runbook matches. Say that there is no runbook for this; do not fill in from memory."
 _ONLY_WEAK = (
     "No runbook fits well: these weak hits only share some words with the query. "
@@ -99,7 +101,7 @@ def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResul
     if doubt := _doubt(found.hits, arguments):
         warnings.append(doubt)
     warnings += _about_hits(found.hits)
-    warnings += _about_unsearched(view, arguments.service)
+    warnings += _about_unsearched(view, arguments)
     return {
         "warnings": warnings,
         "results": [_described(hit) for hit in found.hits],
@@ -139,11 +141,30 @@ def _about_hits(hits: list[Hit]) -> list[str]:
     return warnings
 
 
-def _about_unsearched(view: CallerView, service: str | None) -> list[str]:
-    invalid = [str(entry.id) for entry in view.catalog.invalid if service in (None, entry.id.service)]
-    if not invalid:
-        return []
-    return [f"Not searched, because invalid: {some(invalid, _MAX_NAMED_INVALID)}."]
+def _about_unsearched(view: CallerView, arguments: SearchArguments) -> list[str]:
+    warnings = []
+    if invalid := _named(view.catalog.invalid, arguments):
+        warnings.append(f"Not searched, because invalid: {invalid}.")
+    if unsupported := _named(view.catalog.unsupported, arguments):
+        warnings.append(
+            f"Not searched, because their format is not read: {unsupported}. "
+            "If one may be the runbook, say so: read_runbook gives its link."
+        )
+    return warnings
+
+
+def _named(entries: list[Entry], arguments: SearchArguments) -> str:
+    """The first few IDs. Where some must be left out, those with the most words of the query come first."""
+    ids = [str(entry.id) for entry in entries if arguments.service in (None, entry.id.service)]
+    if len(ids) > _MAX_NAMED_UNSEARCHED:
+        words = arguments.query.lower().split()[:_MAX_COMPARED_WORDS]
+
+        def letters_in_common(runbook_id: str) -> int:
+            name = runbook_id.lower()
+            return sum(len(word) for word in words if word in name)
+
+        ids.sort(key=letters_in_common, reverse=True)
+    return some(ids, _MAX_NAMED_UNSEARCHED)
 
 
 def _cost(view: CallerView, arguments: SearchArguments) -> Cost:
