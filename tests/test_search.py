@@ -191,6 +191,21 @@ def test_one_page_of_many_alerts(folder):
     assert matches(search(folder, "slow kernel snapshot messages week provider")) != ["strong"]
 
 
+def test_alerts_on_one_long_page_are_each_others_rivals(folder):
+    others = [f"## Alert{number}\n\nAsk the owner." for number in range(40)]
+    sections = ["## WebDiskFull\n\nDelete old logs.", *others, "## DatabaseDiskFull\n\nGrow the volume."]
+    folder.write({"alerts.md": page("Pager handbook", "\n\n".join(sections))})
+    assert matches(search(folder, "disk full")) == ["possible"]
+    assert matches(search(folder, "database disk full")) == ["strong"]
+    assert matches(search(folder, "pager handbook")) == ["strong"]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_title_counts_even_when_every_runbook_has_it(folder, count):
+    folder.write({f"{number}.md": page("Disk full", f"Step {number}.") for number in range(count)})
+    assert matches(search(folder, "the disk of our mail server seems full"))[0] != "weak"
+
+
 def test_a_poor_fit_is_said_in_words(folder):
     result = search(folder.write(FILES), "kafka broker partition volume rebalancing")
     assert matches(result) == ["weak"]

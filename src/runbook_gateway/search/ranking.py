@@ -20,6 +20,11 @@ _ALONE = _Bars(strong_evidence=0.5, possible_score=0.09)
 _REPHRASED = _Bars(strong_evidence=0.45, possible_score=0.15)
 # `strong` also needs a lead over the runner-up, as a share of its score.
 _CLEAR_LEAD = 0.1
+# From this many sections on, it needs that lead over the sections of its own page too, except for those near it.
+_MANY_SECTIONS = 40
+_NEAR_SECTIONS = 5
+# Its place in `Entry.parts`.
+_FIRST_HEADING = 1
 # `possible` also needs this share of the best score.
 _POSSIBLE_SHARE = 0.5
 
@@ -61,7 +66,7 @@ def rank(scope: Scope, scores: Scores, meaning: Meaning | None, request: Request
         sections = scores.sections[scope.sections_of(runbook)]
         part = int(sections.argmax())
         match: Match = "weak"
-        if not ranked and _evidence(scope, by_keyword, runbook, sections.item(part)) >= bars.strong_evidence:
+        if not ranked and _evidence(scope, by_keyword, runbook, sections) >= bars.strong_evidence:
             match = "strong"
         elif by_keyword.item(runbook) >= possible_score:
             match = "possible"
@@ -84,7 +89,7 @@ def _best(scope: Scope, scores: Array, is_found: Array, limit: int) -> list[int]
     return best
 
 
-def _evidence(scope: Scope, scores: Array, runbook: int, section_score: float) -> float:
+def _evidence(scope: Scope, scores: Array, runbook: int, sections: Array) -> float:
     """How well it fits, raised by how far it is ahead. Zero unless it is clearly ahead."""
     score: float = scores.item(runbook)
     if not score:
@@ -92,9 +97,19 @@ def _evidence(scope: Scope, scores: Array, runbook: int, section_score: float) -
     # A copy of the page is no rival to it.
     is_rival = scope.text_hashes != scope.text_hashes[runbook]
     runner_up: float = (scores * is_rival).max().item()
-    lead = 1 - runner_up / score
+    lead = min(1 - runner_up / score, _lead_within_page(sections))
     if lead < _CLEAR_LEAD:
         return 0
     # A long page has most words somewhere, so one section has to bear the match out.
-    fit = (score + section_score) / 2
+    fit: float = (score + sections.max().item()) / 2
     return fit * (1 + lead)
+
+
+def _lead_within_page(sections: Array) -> float:
+    """A page of very many sections covers many problems, so its best section has rivals in the distant ones."""
+    best = sections.argmax()
+    # A match at the very top is one of the page as a whole.
+    if len(sections) < _MANY_SECTIONS or best <= _FIRST_HEADING:
+        return 1
+    is_distant = abs(np.arange(len(sections)) - best) > _NEAR_SECTIONS
+    return float(1 - sections[is_distant].max() / sections[best])

@@ -18,6 +18,9 @@ from runbook_gateway.search.postings import Array, Found, starts_of
 # BM25's k1 and b: how soon repeats of a word stop adding to a score, and how much a passage's length lowers it.
 _SATURATION = 2.0
 _LENGTH_EFFECT = 0.85
+# Rarity is reckoned as if there were this many more, on other subjects. Otherwise, in a catalog of one or two
+# runbooks, the very words of a title would be too common to count.
+_IMAGINED_PASSAGES = 50
 _HIDDEN = np.iinfo(np.int32).min
 
 
@@ -67,7 +70,7 @@ class Scope:
 
     def rarity(self, holders: int) -> float:
         """BM25's inverse document frequency, for a term that this many passages hold."""
-        return math.log((len(self._damping) + 1) / (holders + 0.5))
+        return math.log((len(self._damping) + _IMAGINED_PASSAGES) / (holders + 0.5))
 
     def score(self, found: Found, weights: list[float]) -> Scores:
         """By BM25. A term adds at most its weight to a score."""
