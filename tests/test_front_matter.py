@@ -107,3 +107,17 @@ def test_a_manifest_has_no_front_matter_or_headings():
 )
 def test_the_title_is_the_first_top_heading(body, title):
     assert parsed(body).title == title
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "---\na: b\n---\n\n---\nalerts: [Other, Sealed]\n---\n",
+        "---\ntitle: a: b\nalerts:\n  - Other\n  - Sealed  # pages\n---\n",
+        "---\nstatus: archived\nalerts: Other, Sealed\n---\n",
+        '+++\ntitle = x\nalerts = [\n  "Other",\n  "Sealed",\n]\n+++\n',
+    ],
+)
+def test_an_alert_of_a_broken_file_gets_the_cause(folder, top):
+    folder.write({"a.md": top + BODY})
+    assert folder.ask("find_runbook_for_alert", alert="Sealed")["error"] == "runbook_invalid"

@@ -86,6 +86,7 @@ def test_a_key_without_its_end_line_is_masked_and_the_prose_after_it_kept():
         "aws_secret_access_key = $AWS_SECRET_ACCESS_KEY",
         "through" + FORGE_TOKEN,
         "X" + FORGE_TOKEN,
+        "http://grafana.internal:3000?user=a@b.c",
         "eyJhbGciOiJIUzI1NiJ9.<payload>.<signature>",
         *(f"postgres://app:{gap}@db.internal/app" for gap in ["password", "<pw>", "$PGPASS", "${PW}", "***", "DB_PW"]),
         *(f"postgres://app:{gap}@db.internal/app" for gap in ["{{pw}}", "my-secret", "xxx", "%s", "$(cat_pw)", "app"]),

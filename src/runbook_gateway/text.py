@@ -10,13 +10,16 @@ CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 
 HIDDEN_TEXT_MARK = "[hidden text removed]"
 # These reorder what is displayed. Right-to-left prose needs them; a command or a name does not.
-BIDI_CONTROLS = re.compile("[\u061c\u200f\u202a-\u202e\u2066-\u2069]+")
+BIDI_CONTROLS = re.compile("[\u061c\u200f\u202a-\u202e\u2066-\u2069]")
 _TAGS = "\U000e0000-\U000e007f"
 _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _ZERO_WIDTH = "\u200b-\u200f\u2060-\u2064\ufeff"
+_INVISIBLE = f"[\u202d\u202e{_TAGS}{_SELECTORS}{_ZERO_WIDTH}]"
+# Written twice, since `re` skips ahead quickly only to a first character that is not repeated.
+_INVISIBLE_RUN = re.compile(f"{_INVISIBLE}{_INVISIBLE}*")
 # A subdivision's flag is a black flag, up to six tag letters or digits, and a cancel tag.
-_FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e0039\U000e0061-\U000e007a]{1,4}\U000e007f"
-_FLAG_OR_INVISIBLE = re.compile(f"{_FLAG}|(?P<invisible>[\u202d\u202e{_TAGS}{_SELECTORS}{_ZERO_WIDTH}]+)")
+_BLACK_FLAG = "\U0001f3f4"
+_FLAG_TAGS = re.compile("[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e0039\U000e0061-\U000e007a]{1,4}\U000e007f")
 _NEVER_INNOCENT = re.compile(f"[\u202d\u202e{_TAGS}]")
 _SELECTOR = re.compile(f"[{_SELECTORS}]")
 _EMOJI_SELECTORS = {"\ufe0e", "\ufe0f"}
@@ -29,12 +32,15 @@ def hidden_runs(text: str) -> Iterator[re.Match[str]]:
     """Invisible characters that can carry a message, or make text display as something else."""
     if text.isascii():
         return
-    for found in _FLAG_OR_INVISIBLE.finditer(text):
-        if found["invisible"] and _hides_text(found[0], text[found.start() - 1 : found.start()]):
+    for found in _INVISIBLE_RUN.finditer(text):
+        if _hides_text(found[0], text[found.start() - 1 : found.start()]):
             yield found
 
 
 def _hides_text(run: str, character_before: str) -> bool:
+    flag = _FLAG_TAGS.match(run) if character_before == _BLACK_FLAG else None
+    if flag:
+        run = run[flag.end() :]
     if _NEVER_INNOCENT.search(run):
         return True
     if len(run) > _MAX_MIXED_ZERO_WIDTH and len(set(run)) > 1:

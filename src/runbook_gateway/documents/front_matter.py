@@ -32,6 +32,13 @@ _DECLARED_SERVICE = re.compile(
     r"""^(?P<indent>[ \t\xa0]*+)["']?service["']?[ \t]*+[:=][\s\["'-]*+(?P<name>\w[\w .-]*)""",
     re.MULTILINE | re.IGNORECASE,
 )
+# A list in brackets, or the rest of the line with any items under it.
+_DECLARED_ALERTS = re.compile(
+    r"""^[ \t]*+["']?alerts["']?[ \t]*+[:=](?P<names>[ \t]*+\[[^\[\]]*+\]|.*+(?:\n[ \t]*+- .*+)*+)""",
+    re.MULTILINE | re.IGNORECASE,
+)
+_TRAILING_COMMENT = re.compile(r"\s#.*")
+_ALERT_IN_LIST = re.compile(r"""\w[^\n,"'\[\]]*+""")
 _COMMENTED_VALUE = re.compile(r"""[^:]*:(?:[ \t]++(?!["'])[^#]*)?(?<=\s)#(?P<next>\S?)""")
 
 
@@ -70,7 +77,13 @@ def _broken(written: str, problem: Problem) -> Header:
     # The file keeps its ID, so that asking for it gives the reason, and only to those allowed to know.
     declarations = _DECLARED_SERVICE.finditer(written[:MAX_BYTES])
     outermost = min(declarations, key=lambda found: len(found["indent"]), default=None)
-    return Header(FrontMatter(service=outermost["name"] if outermost else None), problems=(problem,))
+    service = outermost["name"] if outermost else None
+    # And its alerts get that reason, not "there is no runbook".
+    alerts = _DECLARED_ALERTS.search(written[:MAX_BYTES])
+    if alerts is None:
+        return Header(FrontMatter(service=service), problems=(problem,))
+    names = tuple(name.strip() for name in _ALERT_IN_LIST.findall(_TRAILING_COMMENT.sub("", alerts["names"])))
+    return Header(FrontMatter(service=service, alerts=names), lines={"alerts": problem.line or 1}, problems=(problem,))
 
 
 def _with_stray_keys(header: Header, text: str, body_start: int) -> Header:

@@ -62,7 +62,7 @@ _TOKENS = (
     _Shape("JSON web token", ("eyJ",), r"(?:(eyJ[\w-]{8,}+\.[\w-]{3,}+\.[\w-]{16,})|eyJ[\w-]*)"),
 )
 # A token starts a word, or follows an escape that ends in a letter or digit: \n, \x3d, \u003d, %3D, %253D, a colour.
-_TOKEN_START = (
+_TOKEN_START = re.compile(
     r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\x[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4})"
     r"|(?<=%[0-9A-Fa-f]{2})|(?<=%25[0-9A-Fa-f]{2})|(?<=\[\dm)|(?<=[\[;]\d\dm))"
 )
@@ -73,8 +73,10 @@ _SAMPLE_JWT = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJzdWIiOiIxMjM0NTY3ODkwIiwi
 _URL_WITH_USER = re.compile(
     r"""://(?P<user>[^\s:/?#"'`]{0,200}+):(?P<password>[^\s/"'`]{1,500})@(?P<host>\[[0-9a-fA-F:]+\]|[\w.${<-]+)"""
 )
+_PORT = re.compile(r"\d{2,5}[?#\])|]")
 _URL = re.compile(r"""://(?:[^\s/@]{0,500}@)?(?P<host>\[[0-9a-fA-F:]+\]|[\w.-]*)[^\s"'`]*""")
 _PASSWORD_PARAMETER = re.compile(r"[?&;](?:password|passwd|pwd)=([^&;#)|\\]+)(?<![.,])", re.IGNORECASE)
+_PASSWORD_HINTS = ("word=", "wd=", "WORD=", "WD=")
 _PASSWORD_PLACEHOLDER = re.compile(
     r"""^[$\[(] | ^\\\$ | [<>{}…] | \$\( | \.\.\. | \*\* | ^&lt; | ^%s$ | ^%\(?\w+(?:%|\)s)$  # a variable or a gap
       | ^[A-Z]+(?:_[A-Z]+)*$                                                          # a variable's name
@@ -135,8 +137,8 @@ def _tokens(text: str) -> Iterator[_Secret]:
 
 
 def _tokens_of_shape(text: str, shape: _Shape) -> Iterator[_Secret]:
-    for found in re.finditer(_TOKEN_START + shape.pattern, text):
-        if found[1] and _is_real(found[1]):
+    for found in re.finditer(shape.pattern, text):
+        if found[1] and _TOKEN_START.match(text, found.start()) and _is_real(found[1]):
             is_sample = found[1].startswith(_SAMPLE_JWT)
             yield _Secret(found.start(1), found.end(1), None if is_sample else shape.kind)
 
@@ -145,11 +147,11 @@ def _url_passwords(text: str) -> Iterator[_Secret]:
     kind = "password in a URL"
     if "@" in text:
         for url in _URL_WITH_USER.finditer(text):
-            # As in guest:guest@broker, and docker://image:tag@sha256:….
-            is_no_secret = url["password"] == url["user"] or url["host"] == "sha256"
+            # As in guest:guest@broker, docker://image:tag@sha256:…, and http://host:3000?user=a@b.
+            is_no_secret = url["password"] == url["user"] or url["host"] == "sha256" or _PORT.match(url["password"])
             if not is_no_secret and _is_real_password(url["password"], url["host"]):
                 yield _Secret(url.start("password"), url.end("password"), kind)
-    if "=" in text and _PASSWORD_PARAMETER.search(text):
+    if "=" in text and any(hint in text for hint in _PASSWORD_HINTS):
         for url in _URL.finditer(text):
             for parameter in _PASSWORD_PARAMETER.finditer(text, url.start(), url.end()):
                 # A meeting's invitation carries its passcode on purpose.

@@ -99,6 +99,8 @@ class References:
 
     def _add_text(self, block: Block, text: str, following: Span | None) -> None:
         self._add_attribute_ids(block, text)
+        if "://" not in text and "[[" not in text:
+            return
         for found in _BARE_URL_OR_WIKI_LINK.finditer(text):
             if found["url"]:
                 goes_on_in_a_tag = found.end() == len(text) and following and following.kind == "markup"

@@ -109,10 +109,6 @@ class LinkChecker:
         return "Correct the anchor, or restore the heading."
 
 
-def is_there(target: Target) -> bool:
-    return target.exists
-
-
 def has_anchor(document: Document, target: Target) -> bool:
     anchor = target.anchor or ""
     if anchor.lower() == "top" or anchor.startswith(_GENERATED_ANCHOR_PREFIX):
