@@ -90,6 +90,11 @@ def test_neighbouring_words_count_for_more(folder):
     assert services(search(folder, "disk full")) == ["b", "a"]
 
 
+@pytest.mark.parametrize("query, title", [("crashloop", "Crash looping"), ("file system", "Filesystem")])
+def test_a_compound_is_found_joined_or_apart(folder, query, title):
+    assert services(search(folder.write({"a.md": page(title)}), query)) == ["a"]
+
+
 def test_a_snippet_shows_the_words_deep_in_a_long_section(folder):
     folder.write({"a.md": page("A", "filler " * 500 + "the kraken wakes " + "filler " * 500)})
     snippet = search(folder, "kraken")["results"][0]["snippet"]
@@ -111,6 +116,13 @@ def test_a_snippet_shows_the_words_deep_in_a_long_section(folder):
 )
 def test_a_summary_is_the_runbooks_own_or_its_opening_words(folder, text, summary):
     assert search(folder.write({"a.md": text}), "kraken")["results"][0]["summary"] == summary
+
+
+def test_a_summary_and_a_snippet_may_come_from_an_include(repo):
+    repo.commit({"a.md": page("A", '--8<-- "shared.md"'), "../shared.md": "The kraken has woken.\n"})
+    [hit] = search(repo, "kraken")["results"]
+    assert hit["summary"] == "The kraken has woken."
+    assert "The kraken has woken." in hit["snippet"]
 
 
 def test_a_masked_credential_in_a_summary_is_explained(folder):

@@ -79,6 +79,13 @@ def test_a_restart_indexes_only_what_changed(folder, analysed):
     assert analysed == ["site", "tls"]
 
 
+def test_a_restart_sees_that_only_an_include_changed(repo):
+    repo.commit({"a.md": page("A", '--8<-- "check.sh"'), "../check.sh": "walrus\n"})
+    assert search(repo, "walrus")["results"]
+    repo.commit({"../check.sh": "narwhal\n"})
+    assert search(repo, "walrus narwhal")["missing_words"] == ["walrus"]
+
+
 def test_the_cache_holds_no_credential_query_or_deleted_word(folder):
     search(folder.write({"a.md": page("Walrus", f"Use {FORGE_TOKEN}."), "b.md": page("Narwhal")}))
     search(folder.write({"b.md": None}), "kraken")

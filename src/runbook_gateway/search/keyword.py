@@ -52,10 +52,9 @@ class _Lookup(NamedTuple):
 
 
 def _look_up(scope: Scope, words: list[str]) -> _Lookup:
-    terms = terms_of(words)
-    word_by_term = dict(zip(terms, words, strict=True))
-    pairs = dict.fromkeys(pairs_of(terms))
-    return _Lookup(list(word_by_term.values()), scope.find_terms([*word_by_term, *pairs]))
+    word_by_term = dict(zip(terms_of(words), words, strict=True))
+    terms = dict.fromkeys([*word_by_term, *pairs_of(words)])
+    return _Lookup(list(word_by_term.values()), scope.find_terms(list(terms)))
 
 
 def _fit(scope: Scope, phrasing: str) -> Fit | None:

@@ -111,7 +111,7 @@ def _heading_terms(words: list[str]) -> list[int]:
 
 
 def _pairs_in(words: list[str]) -> list[int]:
-    return pairs_of(terms_of(telling_words(words)))
+    return pairs_of(telling_words(words))
 
 
 def _hash_of(words: list[str]) -> int:

@@ -5,7 +5,6 @@ own runbooks. So a hidden runbook sways no score, typo repair or list of missing
 """
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,16 +39,19 @@ class Scope:
         # Each runbook's place in the catalog, which settles ties.
         self.places = np.argsort(numbers)
         self.entries = [entries[place] for place in self.places.tolist()]
-        self.numbers = np.array(numbers, np.intp)[self.places]
+        own = np.array(numbers, np.intp)[self.places]
+        self.text_hashes = index.text_hashes[own]
+        self.services = np.array([entry.id.service for entry in self.entries], object)
+        self._owners = index.owners
 
-        sizes = index.sizes[self.numbers]
+        sizes = index.sizes[own]
         self._starts = starts_of(sizes)
         self._wholes = self._starts[:-1] + Kind.WHOLE
         self._openings = self._starts[:-1] + Kind.OPENING
         # What to add to a passage's number in the index to get its number here.
-        shifts = self._starts[:-1] - index.starts[self.numbers]
+        shifts = self._starts[:-1] - index.starts[own]
         self._shifts = np.full(len(index.keys), _HIDDEN, np.int32)
-        self._shifts[self.numbers] = shifts
+        self._shifts[own] = shifts
         in_index = np.arange(self._starts[-1]) - np.repeat(shifts, sizes)
         self._damping = _damping(index.kinds[in_index], index.lengths[in_index])
 
@@ -63,7 +65,7 @@ class Scope:
     def _visible(self, found: Found) -> Found:
         if len(self.entries) == len(self.index.keys):
             return found
-        passages = found.passages + self._shifts[self.index.owners[found.passages]]
+        passages = found.passages + self._shifts[self._owners[found.passages]]
         rows = np.flatnonzero(passages >= 0)
         sizes = np.diff(rows.searchsorted(starts_of(np.array(found.sizes))))
         return Found(passages[rows], found.counts[rows], sizes.tolist())
@@ -88,14 +90,6 @@ class Scope:
     def sections_of(self, runbook: int) -> slice:
         """Its sections' place among the passages."""
         return slice(self._starts.item(runbook) + int(Kind.SECTION), self._starts.item(runbook + 1))
-
-    @cached_property
-    def text_hashes(self) -> Array:
-        return self.index.text_hashes[self.numbers]
-
-    @cached_property
-    def services(self) -> Array:
-        return np.array([entry.id.service for entry in self.entries], object)
 
 
 def _damping(kinds: Array, lengths: Array) -> Array:

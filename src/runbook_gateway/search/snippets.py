@@ -21,8 +21,17 @@ _ENDING_CHARS = 3
 _MIN_STEM_CHARS = 4
 _UNDERLINE = re.compile(r"\s*(?:=+|-+)[ \t]*(?:\n|\Z)")
 _CODE_OR_COMMENT = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
-# Tags, tables, images, templates, containers, rules, link definitions and lists of links.
-_NOT_PROSE = re.compile(r"""[<|!{#]|\[!\[|:::|[-*_=]{3}|\[[^\]]*\]:|\[\[?_?TOC|(?:[-*+]|\d+\.) +\[.*\)$""")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
+_NOT_PROSE = re.compile(
+    r"""
+    [<|!{#] | \[!\[                 # a tag, table, image, admonition, template or heading
+    | [-*_=]{3} | --8<--            # a rule, or a MkDocs snippet
+    | \[[^\]]*\]:                   # a link definition
+    | \[\[?_?TOC                    # a table of contents to be generated
+    | (?:[-*+]|\d+\.)\ +\[.*\)$     # one that is written out
+    """,
+    re.VERBOSE,
+)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 
@@ -114,7 +123,7 @@ def _summary_of(entry: Entry) -> str:
         return shorten(summary, _OWN_SUMMARY_CHARS)
     for section, text in entry.parts():
         body = _CODE_OR_COMMENT.sub("\n", _below_heading(section, text[:_SEARCHED_CHARS]))
-        for paragraph in body.split("\n\n"):
+        for paragraph in _BLANK_LINE.split(body):
             prose = one_line(paragraph)
             if prose and not _NOT_PROSE.match(prose):
                 return _first_words(_LINK.sub(r"\1", prose), _OPENING_CHARS)

@@ -8,24 +8,36 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 
 # Terms are hashes, so that an index loads without a dictionary to build. At this width they do not collide.
 _TERM_BYTES = 7
-_TERM_LIMIT = 2**63
-_PAIR_FACTOR = 1_000_003
-# Anything longer is a digest or encoded data.
+# Anything longer is no English word.
 _MAX_STEMMED_CHARS = 30
+_REMEMBERED_WORDS = 100_000
 
 
 def terms_of(words: list[str]) -> list[int]:
     return list(map(_term, words))
 
 
-def pairs_of(terms: list[int]) -> list[int]:
-    """A term for every two neighbours, so that "disk full" counts for more than the two words apart."""
-    return [(first * _PAIR_FACTOR + second) % _TERM_LIMIT for first, second in pairwise(terms)]
+def pairs_of(words: list[str]) -> list[int]:
+    """A term for every two neighbours, so that "disk full" counts for more than the two words apart.
+
+    It is the term of the two written as one, so "crash looping" also meets "crashloop".
+    """
+    return [_hash(first + second) for first, second in pairwise(map(_stem, words))]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def _term(word: str) -> int:
-    if word.isascii() and word.isalpha() and len(word) <= _MAX_STEMMED_CHARS:
-        # A stemmer holds state, so threads cannot share one.
-        word = EnglishStemmer().stemWord(word)
-    return int.from_bytes(hashlib.blake2b(word.encode(), digest_size=_TERM_BYTES).digest())
+    return _hash(_stem(word))
+
+
+@lru_cache(maxsize=_REMEMBERED_WORDS)
+def _stem(word: str) -> str:
+    if not word.isascii() or not word.isalpha() or len(word) > _MAX_STEMMED_CHARS:
+        return word
+    # A stemmer holds state, so threads cannot share one.
+    stem: str = EnglishStemmer().stemWord(word)
+    return stem
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=_TERM_BYTES).digest())
