@@ -425,3 +425,17 @@ def test_a_log_that_reads_only_new_commits_equals_one_read_whole(repo, seed):
             repo.git("merge", "-X", "theirs", "-m", "Merge", tip)
         runtime.reload()
         assert facts(runtime.snapshot.view()) == facts(repo.view())
+
+
+def test_new_commits_leave_an_older_snapshots_history_as_it_was(repo):
+    repo.commit({"a.md": long_page("A"), "b.md": long_page("B"), "c.md": long_page("C")})
+    runtime = repo.runtime()
+    citations = [repo.read(name)["citation"] for name in "abc"]
+    first = runtime.snapshot.view()
+    changes = [{"a.md": long_page("A") + "More."}, {"b.md": None, "z.md": long_page("B")}, {"c.md": None}]
+    for files in [*changes, {"c.md": long_page("C")}]:
+        repo.commit(files)
+        runtime.reload()
+        verified = [ask(runtime.snapshot.view(), "verify_citation", citation=citation) for citation in citations]
+        assert verified == [repo.verify(citation) for citation in citations]
+    assert [len(ask(first, "runbook_history", service=name)["revisions"]) for name in "abc"] == [1, 1, 1]

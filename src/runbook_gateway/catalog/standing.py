@@ -87,6 +87,8 @@ def _counterpart(
 
 def _shared_lineage(ours: Version | None, theirs: PageHistory) -> Lineage | None:
     """Found through the last version that both branches have, so that a rename on either does not matter."""
+    if ours and theirs.current.get(ours.path) is ours:
+        return ours.lineage
     while ours:
         shared = theirs.by_commit.get((ours.commit.id, ours.path))
         if shared:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from runbook_gateway.ids import DIGEST_CHARS, is_markdown
@@ -24,17 +24,21 @@ class Version:
     blob: str
     commit: Commit
     previous: "Version | None"
+    # Only a current version's is kept up to date.
     lineage: Lineage
 
 
 # The pages of one commit, by path.
 Pages = dict[str, Version]
+# Last versions by path and blob, so that reverting a deletion continues the lineage.
+_Deleted = dict[tuple[str, str], Version]
 
 
 @dataclass(frozen=True)
 class PageHistory:
     current: Pages
     lineages: list[Lineage]
+    deleted: _Deleted
 
     @cached_property
     def tips(self) -> dict[Lineage, Version]:
@@ -59,7 +63,36 @@ def replay(commits: Sequence[LoggedCommit]) -> PageHistory:
     for logged in commits:
         pages = replayer.apply(logged)
     lineages = replayer.lineages + _split_forks(pages)
-    return PageHistory(pages, _join_twins(pages, lineages, commits))
+    return PageHistory(pages, _join_twins(pages, lineages, commits), replayer.deleted)
+
+
+def extended(history: PageHistory, commits: Sequence[LoggedCommit]) -> PageHistory | None:
+    """After a run of commits with no merge in it. `history` is left as it is, since older snapshots still use it.
+
+    None if they bring a deleted page back, which takes a whole replay.
+    """
+    changes = [change for logged in commits for change in logged.changes]
+    if any((change.path, change.blob) in history.deleted for change in changes):
+        return None
+    replayer = _Replayer(commits)
+    pages = dict(history.current)
+    replayer.deleted = dict(history.deleted)
+    copies = {}
+    for path in pages.keys() & {change.old_path for change in changes}:
+        shared = pages[path]
+        pages[path] = _with_own_lineage(shared)
+        copies[shared.lineage] = pages[path].lineage
+    for logged in commits:
+        replayer.change(pages, logged, merged_sides=[])
+    lineages = [copies.get(lineage, lineage) for lineage in history.lineages]
+    return PageHistory(pages, lineages + replayer.lineages, replayer.deleted)
+
+
+def _with_own_lineage(version: Version) -> Version:
+    lineage = version.lineage
+    copy = replace(version, lineage=Lineage(ended_by=lineage.ended_by))
+    copy.lineage.versions = [copy if other is version else other for other in lineage.versions]
+    return copy
 
 
 class _Replayer:
@@ -67,11 +100,15 @@ class _Replayer:
         self.lineages: list[Lineage] = []
         self._children_left = Counter(parent for logged in commits for parent in logged.parents)
         self._pages_at: dict[str, Pages] = {}
-        # By path and blob, so that reverting a deletion continues the lineage.
-        self._deleted: dict[tuple[str, str], Version] = {}
+        self.deleted: _Deleted = {}
 
     def apply(self, logged: LoggedCommit) -> Pages:
         pages, *merged_sides = [self._inherit(parent) for parent in logged.parents] or [{}]
+        self.change(pages, logged, merged_sides)
+        self._pages_at[logged.commit.id] = pages
+        return pages
+
+    def change(self, pages: Pages, logged: LoggedCommit, merged_sides: list[Pages]) -> None:
         # All are taken out before any is put back, since a commit can rename one page to another's old name.
         replaced = [pages.pop(change.old_path, None) for change in logged.changes]
         for change, before in zip(logged.changes, replaced, strict=True):
@@ -79,8 +116,6 @@ class _Replayer:
                 pages[change.path] = self._version(change.path, change.blob, logged.commit, before, merged_sides)
             elif before:
                 self._end(before, logged.commit, is_merge=bool(merged_sides))
-        self._pages_at[logged.commit.id] = pages
-        return pages
 
     def _inherit(self, parent: str) -> Pages:
         self._children_left[parent] -= 1
@@ -93,7 +128,7 @@ class _Replayer:
         # A merge only brings in a deletion that a commit on its side made.
         if not (is_merge and last.lineage.ended_by):
             last.lineage.ended_by = commit.id
-        self._deleted[last.path, last.blob] = last
+        self.deleted[last.path, last.blob] = last
 
     def _version(
         self, path: str, blob: str, commit: Commit, before: Version | None, merged_sides: list[Pages]
@@ -104,7 +139,7 @@ class _Replayer:
             if theirs and theirs.blob == blob:
                 return theirs
             before = before or theirs
-        before = before or self._deleted.pop((path, blob), None)
+        before = before or self.deleted.pop((path, blob), None)
         if before:
             lineage = before.lineage
         else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from runbook_gateway.sources.commits import LOG_FORMAT, LoggedCommit, parse_log
 from runbook_gateway.sources.git import GitError, Job, Repository, pathspec
-from runbook_gateway.sources.lineage import PageHistory, replay
+from runbook_gateway.sources.lineage import PageHistory, extended, replay
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 2
@@ -75,14 +75,14 @@ class FolderLog:
             if self._pages is None:
                 started = time.monotonic()
                 try:
-                    self._commits = self._read()
+                    self._read()
                 except GitError as error:
                     logger.warning("Commits and history are unknown, because git log failed: %s", error)
                     # A log that takes long to fail must not keep a core busy.
                     self._retry_at = time.monotonic() + _RETRY_SECONDS + 10 * (time.monotonic() - started)
                     self.error = str(error)
                 self._earlier = None
-                self._pages = replay(self._commits)
+                self._pages = self._pages or replay(self._commits)
             return self._pages
 
     def _start(self, earlier: "FolderLog | None") -> Job:
@@ -91,20 +91,30 @@ class FolderLog:
         options = (*_EVERY_BRANCH, *_OLDEST_FIRST, *_CHANGES, *_PLAIN, LOG_FORMAT, *scope.rename_options)
         return scope.repository.start("log", *options, *revisions, *scope.pathspecs)
 
-    def _read(self) -> list[LoggedCommit]:
-        if self._earlier is None:
-            return _output_of(self._job)
+    def _read(self) -> None:
+        """Sets the commits, and the pages too where that takes no replay. Raises GitError."""
+        earlier = self._earlier
+        if earlier is None:
+            self._commits = _output_of(self._job)
+            return
         try:
-            return self._continued(self._earlier, _output_of(self._job))
+            new = _output_of(self._job)
+            earlier_pages = earlier.wait()
+            if earlier.error:
+                raise GitError(earlier.error)
+            if _is_a_run_from(earlier.scope.head, new):
+                self._commits = earlier.commits + new
+                new[0].parents[0] = self._stand_in(earlier.scope.head, earlier, set())
+                self._pages = extended(earlier_pages, new)
+            else:
+                self._commits = self._continued(earlier, new)
         except GitError:
             # The earlier head may have been pruned, or the two logs don't fit together.
-            return _output_of(self._start(None))
+            self._commits = _output_of(self._start(None))
 
     def _continued(self, earlier: "FolderLog", new: list[LoggedCommit]) -> list[LoggedCommit]:
         """The new commits, after those of `earlier` that they descend from. Raises GitError."""
         known = {logged.commit.id for logged in (*earlier.commits, *new)}
-        if earlier.error:
-            raise GitError(earlier.error)
         # Git names each new commit's real parent, which is in no log if it changed nothing here.
         wanted = {parent for logged in new for parent in logged.parents} if new else {self.scope.head}
         unknown = wanted - known
@@ -129,6 +139,15 @@ class FolderLog:
 def _output_of(job: Job) -> list[LoggedCommit]:
     with job.finish() as output:
         return parse_log(output.read().decode(errors="replace"))
+
+
+def _is_a_run_from(head: str, commits: list[LoggedCommit]) -> bool:
+    """Whether they are a straight line that starts at `head`, as ordinary commits and fast-forwards are."""
+    for logged in commits:
+        if logged.parents != [head]:
+            return False
+        head = logged.commit.id
+    return bool(commits)
 
 
 def _ancestors(tip: str, commits: list[LoggedCommit]) -> list[LoggedCommit]:

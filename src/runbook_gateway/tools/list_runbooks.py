@@ -95,13 +95,13 @@ def _filtered(catalog: Catalog, arguments: ListArguments) -> list[Entry]:
             raise catalog.unknown_service(arguments.service)
     # An invalid file's tags and owner may be unknown, so it is never filtered out.
     if arguments.tag:
-        entries = [entry for entry in entries if entry.fault or _holds(entry.document.meta.tags, arguments.tag)]
+        entries = [entry for entry in entries if entry.fault or holds(entry.document.meta.tags, arguments.tag)]
     if arguments.owner:
-        entries = [entry for entry in entries if entry.fault or _holds(entry.owners(), arguments.owner)]
+        entries = [entry for entry in entries if entry.fault or holds(entry.owners(), arguments.owner)]
     return entries
 
 
-def _holds(values: tuple[str, ...], wanted: str) -> bool:
+def holds(values: tuple[str, ...], wanted: str) -> bool:
     # CODEOWNERS and Slack put a sign before a name, and people leave it out.
     return fold(wanted).lstrip("@#") in (fold(value).lstrip("@#") for value in values)
 
