@@ -30,6 +30,8 @@ DELETE = "DELETE FROM jobs -- only one\nWHERE id = <id>;"
         ("oc delete pod <pod> -n $NS", "oc delete pod web-1 -n prod", {"<pod>": "web-1", "$NS": "prod"}),
         ("oc delete pod <pod> -n $NS", "oc delete pod web-1 -n $NS", {"<pod>": "web-1"}),
         ("oc get ${KIND} {{ name }}", "oc get pod a", {"${KIND}": "pod", "{{ name }}": "a"}),
+        ("oc get <<kind>> <app (client) id>", "oc get a b", {"<<kind>>": "a", "<app (client) id>": "b"}),
+        ("oc logs <pod from the last command>", "oc logs a", {"<pod from the last command>": "a"}),
         ("oc logs {{ $labels.pod }}", "oc logs a", {"{{ $labels.pod }}": "a"}),
         ("oc debug node/<the node's name>", "oc debug node/n1.example", {"<the node's name>": "n1.example"}),
         ("cp <a>-<b>.log <a>", "cp x-y-z.log x-y", {"<a>": "x-y", "<b>": "z"}),

@@ -115,6 +115,12 @@ class AlertRouter:
                 return matches
         return self._by_heading(alert)
 
+    def covering(self, rules: list[AlertRule]) -> list[Entry]:
+        """The served runbooks that answer these rules, which share one name."""
+        alert = rules[0].name
+        matches = self.route(alert, rules, {})
+        return list(dict.fromkeys(match.entry for match in matches if _covers(match, alert)))
+
     def _declared(self, alert: str, rules: list[AlertRule], labels: Labels, is_exact: bool) -> list[Match]:
         """Pages that list the alert, and those that its rules link to. Neither may hide the other."""
         listed = _named(self.index.listed, alert, "alerts", is_exact)
@@ -150,6 +156,11 @@ class AlertRouter:
                 if served:
                     pages.setdefault(key, served)
         return pages
+
+
+def _covers(match: Match, alert: str) -> bool:
+    """A page that lacks the linked section may say nothing about the alert, unless it is the alert's own."""
+    return match.entry.is_served and (match.missing_anchor is None or is_page_for(match.entry, alert))
 
 
 def disagree(matches: list[Match]) -> bool:

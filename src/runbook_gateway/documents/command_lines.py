@@ -25,6 +25,8 @@ _MAY_BE_OPEN = re.compile(r"""['"`(]|<<""")
 # A quote or a bracket that is not closed within these limits is taken for a stray one.
 _MAX_OPEN_LINES = 200
 _MAX_DEPTH = 8
+# How far past the last line that looks like SQL a statement's semicolon is looked for.
+_MAX_DOUBTFUL_LINES = 20
 
 
 def without_prompt(line: str) -> str:
@@ -124,7 +126,7 @@ def _is_ended(line: str) -> bool:
 def _statement_length(lines: deque[str]) -> int:
     length = 0
     for count, line in enumerate(islice(lines, _MAX_OPEN_LINES), start=1):
-        if _has_prompt(line) or _NEXT_STATEMENT.match(line):
+        if _has_prompt(line) or _NEXT_STATEMENT.match(line) or count - length > _MAX_DOUBTFUL_LINES:
             break
         if _is_ended(line):
             return count

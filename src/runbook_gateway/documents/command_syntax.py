@@ -54,7 +54,11 @@ IN_HEREDOC = "<<"
 _QUOTES = ("'", '"', "$'", "$$")
 
 # `<pod>` or `<name of the pod>`, but not the redirections of `sort <in.txt 2>err`.
-_ANGLED = r"<(?![\w-]*+[./][^\s>]*+\ )[^\W\d][\w.,:/|'\ -]{0,100}+(?<![\ |])(?!(?<=\ 2)>\S)>"
+_ANGLED = r"""
+    <<\w[\w-]*+>>
+  | <(?![\w-]*+[./][^\s>]*+\ )
+    [^\W\d] (?: [\w.,:/\\|'\ -] | \([\w\ ]{1,40}\) ){0,100}+
+    (?<![\ |]) (?!(?<=\ 2)>\S) >"""
 _BRACED = r"\$\{[A-Za-z_][\w.-]*+(?::[-?=][\w./-]*+)?\}"
 # `{{.Name}}` and `{{end}}` are the template language of `docker --format` and `kubectl -o template`.
 _TEMPLATED = r"\{\{\ *+(?!(?:end|else)\b)(?:\$labels\.|\.Labels\.)?[A-Za-z_][\w.-]*+\ *+\}\}"

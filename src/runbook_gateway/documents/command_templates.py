@@ -20,10 +20,12 @@ _CONTEXT_PIECES = 8
 
 # Programs that hand their arguments to a shell or an interpreter.
 _RUNS_CODE = re.compile(r"(?<![\w.-])(?:(?:ba|z|da|k|s)?sh|su|eval|watch|pwsh|powershell|python3?|perl)(?![\w./-])")
+_COMMENT_MARK = re.compile(r"#|-- ")
 _HOLDS_SQL = re.compile(r"(?i)\b(?:select|delete|update|insert|alter|drop|truncate|kill)\b")
 _SQL_CLIENT = re.compile(r"\b(?:psql|mysql|mariadb|sqlite3|sqlcmd|cqlsh|clickhouse-client)\b")
+# At the start, after an operator, in a substitution, or after a program that runs its argument.
 _WHERE_PROGRAM_STANDS = re.compile(r"""(?:^|[|;&\n]\0|(?:\$\(|`|\bsudo|\bxargs|\beval|sh\0-\w*c)\0)["']?\Z""")
-_NAMES_PROGRAM = re.compile(r"(?i)(?:\w+[ _-])?(?:command|cmd)")
+_NAMES_PROGRAM = re.compile(r"(?i)(?:(?:your|the|some|remote|shell)[ _-])?(?:command|cmd)(?:[ _-]to[ _-]run)?")
 _LOOP_VARIABLE = re.compile(r"(?:\bfor +(?=\w+ in )|\bread +(?:-\w+ +)*|\bforeach *\(\$)(\w+)")
 # Not the PATH of `PATH=$PATH:/opt`, whose old value is the reader's.
 _ASSIGNED_VARIABLE = re.compile(r"(?:^|[;&\n]|\b(?:export|local|do|then) ) *+(\w++)=(?!\S{0,200}\$\{?\1\b)")
@@ -37,7 +39,7 @@ class Template:
         self._is_split_again = _RUNS_CODE.search(command.source) is not None
         has_wrapped_string = any(piece.kind is Kind.WRAP for piece in self._pieces)
         # JSON or jq may be wrapped in any way. In a script, or after a comment, a line break has a meaning.
-        has_comment = re.search(r"(?:#|-- ).*\n", command.source) is not None
+        has_comment = _COMMENT_MARK.search(command.source.rpartition("\n")[0]) is not None
         self._may_rewrap = has_wrapped_string and not self._is_split_again and not has_comment
 
     def values_in(self, proposed: str) -> dict[str, str] | None:
@@ -66,7 +68,8 @@ class Template:
                 spelled.append(gap)
             spelled.append(piece._replace(text=self._spelling(piece)))
             has_gap = stands_apart or piece.kind is Kind.OPENING
-        if len(spelled) > 2 and spelled[-1][:2] == (Kind.OPERATOR, ";"):
+        # A final semicolon, and the gap before it, change nothing.
+        if len(spelled) > 2 and spelled[-1].kind is Kind.OPERATOR and spelled[-1].text == ";":
             del spelled[-2:]
         return spelled
 
@@ -82,19 +85,20 @@ class Template:
         return piece.text
 
     def _parts(self, pieces: list[Piece]) -> list[str | Slot]:
+        """Text that must be there as it is, and slots that may be filled."""
         spelled = self._spelled(pieces)
         own_variables = self._own_variables()
         parts: list[str | Slot] = []
-        skip = False
+        slot_has_closing_quote = False
         for index, piece in enumerate(spelled):
-            if skip:
-                skip = False
+            if slot_has_closing_quote:
+                slot_has_closing_quote = False
             elif piece.kind is not Kind.PLACEHOLDER or self._is_fixed(piece, own_variables):
                 parts.append(piece.text)
             elif self._is_quoted_word(spelled, index):
                 # `"$NS"` may become `prod` as well as `"prod"`, so the quote marks go into the slot.
                 parts[-1] = self._slot(spelled, index - 1, index + 2, "")
-                skip = True
+                slot_has_closing_quote = True
             else:
                 parts.append(self._slot(spelled, index, index + 1, piece.quote))
         return parts

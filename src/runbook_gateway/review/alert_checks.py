@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from runbook_gateway.catalog.alert_names import is_page_for
 from runbook_gateway.catalog.alerts import AlertRouter, Match, disagree
 from runbook_gateway.catalog.links import Target, is_templated
 from runbook_gateway.documents.alert_rules import AlertRule
@@ -49,7 +48,7 @@ class AlertChecker:
             matches = self.router.route(rules[0].name, rules, {})
             if disagree(matches):
                 findings.append(_conflict(rules[0], matches))
-            if any(_covers(match, rules[0].name) for match in matches):
+            if self.router.covering(rules):
                 continue
             uncovered.append(rules[0].name)
             # Such a link may well lead to a runbook once the alert fires with its labels.
@@ -102,11 +101,6 @@ class AlertChecker:
                 if not entry.source.is_remote and not self.router.rules(alert, {}):
                     message = f"No alert rule is named {alert!r}. Correct the name, or remove it."
                     yield finding(entry.path, Problem("unknown-alert", entry.document.header.lines["alerts"], message))
-
-
-def _covers(match: Match, alert: str) -> bool:
-    """A page that lacks the linked section may say nothing about the alert, unless it is the alert's own."""
-    return match.entry.is_served and (match.missing_anchor is None or is_page_for(match.entry, alert))
 
 
 def _conflict(rule: AlertRule, matches: list[Match]) -> Finding:
