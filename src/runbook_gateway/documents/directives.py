@@ -79,10 +79,18 @@ def find_directives(text: str, is_markdown: bool = True) -> tuple[Directive, ...
     return tuple(_in_context(text, sorted(found, key=lambda directive: directive.start)))
 
 
+def _lines_matching(pattern: re.Pattern[str], hint: str, text: str) -> Iterator[re.Match[str]]:
+    """Trying only the lines that hold the hint is several times quicker than trying each."""
+    for found in re.finditer(f"(?:{hint}).*", text):
+        match = pattern.match(text, text.rfind("\n", 0, found.start()) + 1)
+        if match:
+            yield match
+
+
 def _snippets(text: str) -> Iterator[Directive]:
-    for match in _SNIPPET.finditer(text):
+    for match in _lines_matching(_SNIPPET, "8<-", text):
         yield _snippet(match["path"], *match.span("all"))
-    markers = list(_SNIPPET_FENCE.finditer(text))
+    markers = list(_lines_matching(_SNIPPET_FENCE, "8<-", text))
     for opening, closing in zip(markers[::2], markers[1::2], strict=False):
         for line in _SNIPPET_LINE.finditer(text, opening.end(), closing.start()):
             # People also draw scissors around a pasted log.
@@ -156,7 +164,7 @@ def _fences(text: str) -> tuple[_Spans, _Spans]:
     """All fenced code, and that of it which shows Markdown."""
     blocks = []
     opening = None
-    for fence in _FENCE.finditer(text):
+    for fence in _lines_matching(_FENCE, "```|~~~" if "~~~" in text else "```", text):
         if opening is None:
             is_inline_code = fence["run"].startswith("`") and "`" in fence["info"]
             opening = None if is_inline_code else fence

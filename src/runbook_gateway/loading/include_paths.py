@@ -27,19 +27,18 @@ class IncludePaths:
         self._tree = tree
         self._snippet_bases: dict[str, list[str]] = {}
 
-    def candidates(self, directive: Directive, holder: str) -> list[str]:
+    def candidates(self, directive: Directive, holder: str) -> Iterator[str]:
         """Likeliest first, for a directive in the file `holder`."""
         here = posixpath.dirname(holder)
         written = directive.path.removeprefix("@site").removeprefix("~")
         is_relative = written.startswith(("./", "../")) and directive.syntax != "snippet"
-        bases = [here] if is_relative else list(self._bases(directive, here))
-        paths = []
-        for base in bases:
+        for base in [here] if is_relative else self._bases(directive, here):
             for name in _names(directive, written.lstrip("/")):
                 path = posixpath.normpath(posixpath.join(base, name))
-                # A Mac writes accents in a file's name in another form than editors do in its text.
-                paths += [path, nfc(path), unicodedata.normalize("NFD", path)]
-        return list(dict.fromkeys(paths))
+                yield path
+                if not path.isascii():
+                    # A Mac writes accents in a file's name in another form than editors do in its text.
+                    yield from (nfc(path), unicodedata.normalize("NFD", path))
 
     def _bases(self, directive: Directive, here: str) -> Iterator[str]:
         folders = _upwards(here)

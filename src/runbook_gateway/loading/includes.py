@@ -1,6 +1,7 @@
 """Resolving and reading the files that pages include."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -94,19 +95,24 @@ class _Load:
             self._resolved[holder, directive] = self._first_found(self._paths.candidates(directive, holder))
         return self._resolved[holder, directive]
 
-    def _first_found(self, candidates: list[str]) -> File | str | None:
-        for path in candidates:
+    def _first_found(self, candidates: Iterator[str]) -> File | str | None:
+        likeliest = next(candidates)
+        for path in itertools.chain([likeliest], candidates):
             if path not in self._found:
                 self._found[path] = self._look_at(path) if lies_in("", path) else None
             if self._found[path]:
                 return self._found[path]
-        return None if lies_in("", candidates[0]) else self._scope.why_closed(candidates[0])
+        return None if lies_in("", likeliest) else self._scope.why_closed(likeliest)
 
     def _look_at(self, path: str) -> File | str | None:
         file = self._scope.tree.file(path)
         if file is None:
             return None
-        return self._scope.why_closed(file.path) or self._scope.why_closed(file.real) or file
+        for name in dict.fromkeys([file.path, file.real]):
+            reason = self._scope.why_closed(name)
+            if reason:
+                return reason
+        return file
 
     def includes_of(self, holder: Holder, chain: tuple[str, ...], allowance: _Allowance) -> tuple[Include, ...]:
         """`chain` is the page, and the includes that led from it to `holder`."""

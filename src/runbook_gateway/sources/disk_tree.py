@@ -107,7 +107,12 @@ class DiskTree:
         return target
 
     def _real(self, absolute: str) -> str:
-        return path_from(self.root, os.path.realpath(absolute))
+        real = os.path.realpath(absolute)
+        inside = self.root + os.sep
+        # Nearly always so, and far quicker than working out a relative path.
+        if real.startswith(inside):
+            return real[len(inside) :].replace(os.sep, "/")
+        return path_from(self.root, real)
 
     def read(self, files: Sequence[File], limit: int) -> Iterator[bytes | OSError]:
         for file in files:
