@@ -16,12 +16,19 @@ ACCESS = [
 ]
 SECRET = page(
     "Zanzibar",
-    "## Fix\n\nZanzibar steps.",
+    "## Fix\n\nZanzibar steps.\n\n```sh\nzanzibar restart <pod>\n```\n\n## PayHeading\n\n[Script](payments/run.sh)",
     alerts=["PayDown", "Shared"],
     aliases="web/former",
     owner="zanzibar",
     revision="z1",
 )
+WEB_BODY = 'See [that](payments.md#fix) steps, and [this](payments/run.sh).\n\n--8<-- "runbooks/payments/run.sh"'
+SCRIPT = "runbooks/payments/run.sh"
+NOTIFICATIONS = [
+    "[FIRING:1] PayDown (prod critical)",
+    "[FIRING:1] (PayRule critical)",
+    json.dumps({"alerts": [{"status": "firing", "labels": {"alertname": name}} for name in ("Shared", "PayDown")]}),
+]
 
 
 def build(root, with_hidden, monkeypatch):
@@ -34,84 +41,138 @@ def build(root, with_hidden, monkeypatch):
     repo.commit(
         {"web.md": page("Web", revision="w1"), "../r.yaml": rules(secret_rule, secret_rule | {"alert": "Shared"})}
     )
-    web = page(
-        "Web", "See [that](payments.md#fix) steps.", alerts="Shared", status="deprecated", replaced_by="payments"
-    )
+    web = page("Web", WEB_BODY, alerts="Shared", status="deprecated", replaced_by="payments")
     repo.commit({"web.md": web, "old.md": page("Old", status="retired", replaced_by="payments")})
     if with_hidden:
-        repo.commit({"payments.md": SECRET, "payments/zanzibar.md": ""})
+        repo.commit({"payments.md": SECRET, "payments/zanzibar.md": "", "payments/run.sh": "zanzibar --now\n"})
     return repo
 
 
-def test_no_route_tells_a_hidden_service_from_a_missing_one(tmp_path, serve, monkeypatch):
-    full, bare = build(tmp_path / "full", True, monkeypatch), build(tmp_path / "bare", False, monkeypatch)
-    hiding, lacking, citation = serve(full), serve(bare), full.read("payments")["citation"]
-    incident = hiding.call("create_incident", "insider", service="payments", title="Zanzibar")
-    incident = {"incident_id": incident["incident_id"]}
+def tool_cases(full, hiding):
+    """For each tool, requests that touch the hidden service."""
+    citation = full.read("payments")["citation"]
+    web = full.read("web")["citation"]
+    opened = hiding.call("create_incident", "insider", service="payments", title="Zanzibar")
+    incident = {"incident_id": opened["incident_id"]}
     step = incident | {"citation": citation, "step": "Zanzibar steps."}
     remediation = {"remediation_id": hiding.call("propose_remediation", "insider", **step)["remediation_id"]}
     services = [{"service": name} for name in ("payments", "paymnts", "web", "old")]
-    tools = {
+    alerts = ["PayDown", "pay-down", "PayDwon", "PayRule", "PayHeading", "Shared", "payments", *NOTIFICATIONS]
+    return {
         "read_runbook": [
             *services,
             {"service": "web", "runbook": "former"},
             {"service": "payments", "runbook": "zanzibar"},
+            {"service": "web", "file": SCRIPT},
+            {"service": "payments", "file": SCRIPT},
         ],
-        "search_runbooks": [{"query": query} for query in ("steps", "zanzibar steps", "zanzibr")]
-        + [{"query": "steps", "service": "payments"}],
-        "find_runbook_for_alert": [{"alert": name} for name in ("PayDown", "PayRule", "Shared", "payments")]
-        + [{"alert": "X", "runbook_url": "runbooks/payments.md"}],
+        "search_runbooks": [
+            *({"query": query} for query in ("steps", "zanzibar steps", "zanzibr")),
+            {"query": "steps", "service": "payments"},
+            {"query": "steps", "also": ["zanzibar restart", "pay heading"]},
+        ],
+        "find_runbook_for_alert": [
+            *({"alert": alert} for alert in alerts),
+            {"alert": "X", "runbook_url": "runbooks/payments.md"},
+        ],
         "list_runbooks": [{}, {"owner": "zanzibar"}, *services],
         "runbook_history": services,
         "diff_runbook": [{"service": "payments", "from_revision": "z1"}, {"service": "web", "from_revision": "w1"}],
-        "verify_citation": [{"citation": citation}, {"citation": citation.replace("payments", "web")}],
+        "verify_citation": [
+            {"citation": citation},
+            {"citation": citation.replace("payments", "web")},
+            {"citation": citation, "command": "zanzibar restart web-1"},
+            {"citation": web, "command": "zanzibar --now"},
+            {"citation": web, "command": "zanzibar --later", "quote": "zanzibar"},
+            {"citation": full.read("web", file=SCRIPT)["citation"]},
+        ],
         "create_incident": [{"service": "payments", "title": "T"}],
         "get_incident": [incident],
         "propose_remediation": [step],
         "confirm_remediation": [incident | remediation],
         "resolve_incident": [incident | {"summary": "S"}],
     }
-    prompts = {
-        "triage_alert": {"alert": "PayRule"},
-        "review_runbook_change": {"service": "payments"},
-        "draft_postmortem": incident,
-    }
-    uris = {
-        "runbook": "runbook://payments",
-        "named-runbook": "runbook://web/former",
-        "incident-timeline": f"incident://{incident['incident_id']}/timeline",
-    }
-    # Whatever is added to the server needs a case here.
-    for method, key, cases in [
-        ("tools/list", "tools", tools),
-        ("prompts/list", "prompts", prompts),
-        ("resources/templates/list", "resourceTemplates", uris),
-    ]:
-        assert [item["name"] for item in hiding.post(method, token="outsider").json()["result"][key]] == list(cases)
 
-    reference = {"type": "ref/prompt", "name": "triage_alert"}
-    routes = {
-        name: [("tools/call", {"name": name, "arguments": given}) for given in cases] for name, cases in tools.items()
-    }
-    routes |= {name: [("prompts/get", {"name": name, "arguments": given})] for name, given in prompts.items()}
-    routes |= {name: [("resources/read", {"uri": uri})] for name, uri in uris.items()}
-    routes |= {method: [(method, {})] for method in ("tools/list", "resources/list")}
+
+def requests_by_route(tools, prompts, uris):
+    routes = {"tools/list": [("tools/list", {})], "resources/list": [("resources/list", {})]}
+    for name, cases in tools.items():
+        routes[name] = [("tools/call", {"name": name, "arguments": given}) for given in cases]
+    for name, cases in prompts.items():
+        routes[name] = [("prompts/get", {"name": name, "arguments": given}) for given in cases]
+    for name, cases in uris.items():
+        routes[name] = [("resources/read", {"uri": uri}) for uri in cases]
     for name in ("service", "section", "revision", "alert"):
         asked = {
-            "ref": reference,
+            "ref": {"type": "ref/prompt", "name": "triage_alert"},
             "argument": {"name": name, "value": ""},
             "context": {"arguments": {"service": "payments"}},
         }
         routes[f"completing {name}"] = [("completion/complete", asked)]
-    for route, requests in routes.items():
+    return routes
+
+
+def without_echoes(replies):
+    """Leaves out what the caller typed, and what the visible page itself says."""
+    text = re.sub(r'(missing_words|unmatched)\\?":\[.*?\]', "", "".join(replies))
+    return text.replace("payments.md#fix", "").replace("payments/run.sh", "")
+
+
+def test_no_route_tells_a_hidden_service_from_a_missing_one(tmp_path, serve, monkeypatch):
+    full = build(tmp_path / "full", with_hidden=True, monkeypatch=monkeypatch)
+    hiding = serve(full)
+    lacking = serve(build(tmp_path / "bare", with_hidden=False, monkeypatch=monkeypatch))
+    tools = tool_cases(full, hiding)
+    [incident] = tools["get_incident"]
+    prompts = {
+        "triage_alert": [{"alert": alert} for alert in ("PayRule", *NOTIFICATIONS)],
+        "review_runbook_change": [{"service": "payments"}],
+        "draft_postmortem": [incident],
+    }
+    uris = {
+        "runbook": ["runbook://payments", "runbook://web"],
+        "named-runbook": ["runbook://web/former"],
+        "incident-timeline": [f"incident://{incident['incident_id']}/timeline"],
+    }
+
+    def listed(method, key):
+        return [item["name"] for item in hiding.post(method, token="outsider").json()["result"][key]]
+
+    # Whatever is added to the server needs a case here.
+    assert listed("tools/list", "tools") == list(tools)
+    assert listed("prompts/list", "prompts") == list(prompts)
+    assert listed("resources/templates/list", "resourceTemplates") == list(uris)
+
+    for route, requests in requests_by_route(tools, prompts, uris).items():
         # The insider asks first, so that a cache which ignored the caller would show.
-        seen = [
-            [server.post(*request, caller).text for request in requests]
-            for server, caller in ((hiding, "insider"), (hiding, "outsider"), (lacking, "outsider"))
-        ]
-        assert seen[0] != seen[1] == seen[2], route
-        assert not re.search("zanzibar|payments(?!.md#fix)", "".join(seen[1]), re.IGNORECASE), route
-    assert "payments" not in hiding.http.get("/metrics").text + hiding.http.get("/healthz").text
+        when_allowed = [hiding.post(*request, "insider").text for request in requests]
+        when_hidden = [hiding.post(*request, "outsider").text for request in requests]
+        when_missing = [lacking.post(*request, "outsider").text for request in requests]
+        assert when_hidden == when_missing, route
+        assert when_hidden != when_allowed, f"no case of {route} touches the hidden service"
+        assert "zanzibar" not in without_echoes(when_hidden).lower(), route
+        assert "payments" not in without_echoes(when_hidden), route
+    assert "payments" not in hiding.http.get("/metrics").text
+    assert "payments" not in hiding.http.get("/healthz").text
+
+    # The cache was at work: it has the insider's reply, and still keeps it from the outsider.
+    assert hiding.call("read_runbook", "insider", service="payments")["title"] == "Zanzibar"
+    assert hiding.call("read_runbook", "outsider", service="payments")["error"] == "unknown_service"
+    hiding.stop()
+    assert [line.get("cached") for line in hiding.logged()[-2:]] == [True, None]
+
+
+@pytest.mark.parametrize("cites_the_file", [True, False])
+def test_an_incident_with_a_step_from_a_hidden_services_file_is_hidden(tmp_path, serve, monkeypatch, cites_the_file):
+    repo = build(tmp_path / "full", with_hidden=True, monkeypatch=monkeypatch)
+    server = serve(repo)
+    incident = {"incident_id": server.call("create_incident", "insider", service="web", title="T")["incident_id"]}
+    server.call("propose_remediation", "insider", **incident, citation=repo.read("web")["citation"], step="See")
+    assert server.call("get_incident", "outsider", **incident)["status"] == "INVESTIGATING"
+    citation = repo.read("web", file=SCRIPT if cites_the_file else None)["citation"]
+    server.call("propose_remediation", "insider", **incident, citation=citation, step="zanzibar --now")
+    assert server.call("get_incident", "insider", **incident)["timeline"][-1]["step"] == "zanzibar --now"
+    assert server.call("get_incident", "outsider", **incident)["error"] == "unknown_incident"
 
 
 @pytest.mark.anyio
@@ -130,7 +191,8 @@ async def test_a_change_to_a_hidden_service_notifies_only_those_who_see_it(tmp_p
         insider.listen(**wanted) as inside,
         outsider.listen(**wanted) as outside,
     ):
-        repo.write({"payroll.md": page("New"), "payments.md": SECRET + "More."})
+        # The visible page includes the script, but not for the outsider.
+        repo.write({"payroll.md": page("New"), "payments.md": SECRET + "More.", "payments/run.sh": "other\n"})
         while getattr(await anext(inside), "uri", None) != "runbook://payments":
             pass
         with (repo.runbooks / "web.md").open("a") as file:
@@ -145,7 +207,8 @@ def test_revisions_from_a_hidden_time_stay_hidden(repo):
     moved_away = repo.commit({"web/b.md": None, "payments/b.md": long_page("B")})
     view = repo.view("web")
     history = ask(view, "runbook_history", service="web", runbook="a")
-    assert len(history["revisions"]) == 1 and "payments" not in json.dumps(history)
+    assert len(history["revisions"]) == 1
+    assert "payments" not in json.dumps(history)
     digest = secret["citation"][-12:]
     for name in ("v1", digest, secret["provenance"]["commit"]):
         assert ask(view, "read_runbook", service="web", runbook="a", revision=name)["error"] == "unknown_revision"
@@ -153,7 +216,8 @@ def test_revisions_from_a_hidden_time_stay_hidden(repo):
     for citation in (secret["citation"], f"web/a@{digest}"):
         assert ask(view, "verify_citation", citation=citation)["error"] == "unknown_revision"
     checked = ask(view, "verify_citation", citation=open_once["citation"])
-    assert (checked["status"], checked["commit"]) == ("withdrawn", moved_away) and "payments" not in json.dumps(checked)
+    assert (checked["status"], checked["commit"]) == ("withdrawn", moved_away)
+    assert "payments" not in json.dumps(checked)
 
 
 def test_a_past_in_another_source_stays_hidden(repo):
@@ -168,7 +232,9 @@ def test_during_an_outage_hidden_and_missing_still_look_alike(folder):
     folder.configure(sources=[{"path": "runbooks"}, {"name": "zanzibar", "git": "file:///nowhere"}])
     view = folder.write({"web.md": page("Web"), "payments.md": SECRET}).view("web")
     hidden, missing = (ask(view, "read_runbook", service=name) for name in ("payments", "other"))
-    assert hidden == missing and hidden["error"] == "source_unavailable" and "zanzibar" not in hidden["message"]
+    assert hidden == missing
+    assert hidden["error"] == "source_unavailable"
+    assert "zanzibar" not in hidden["message"]
 
 
 def test_rules_grant_only_what_they_name():

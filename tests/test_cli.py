@@ -23,9 +23,11 @@ def test_the_read_commands(repo):
     assert repo.cli("show", "db").stdout.endswith("\n\n" + now["text"])
     assert repo.cli("show", "db/a%20b#fix").stdout.endswith("\n\n## Fix\n\nNew.\n")
     shown = repo.cli("show", old["citation"])
-    assert shown.stdout.endswith(old["text"]) and "superseded" in shown.stderr
+    assert shown.stdout.endswith(old["text"])
+    assert "superseded" in shown.stderr
     listed = repo.cli("list")
-    assert listed.stdout == f"db/a b  {now['revision']}  active  Disk\n" and "bad.md" in listed.stderr
+    assert listed.stdout == f"db/a b  {now['revision']}  active  Disk\n"
+    assert "bad.md" in listed.stderr
     assert "First" in repo.cli("history", "db").stdout.splitlines()[1]
     assert repo.cli("search", "disk", "fix").stdout.startswith(now["citation"])
     assert now["text"] in repo.cli("alert", "Full", "--label", "a=b").stdout
@@ -41,7 +43,8 @@ def test_commands_print_every_page(folder):
 
 def test_a_refusal_is_status_1_and_wrong_usage_is_2(folder):
     result = folder.write({"checkout.md": page("A")}).cli("show", "chekout")
-    assert (result.exit_code, result.stdout) == (1, "") and "You may want: checkout" in result.stderr
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "You may want: checkout" in result.stderr
     assert json.loads(folder.cli("show", "chekout", "--json").stdout)["error"] == "unknown_service"
     for wrong in (
         ["show"],
@@ -58,7 +61,9 @@ def test_a_terminal_gets_rendered_text_with_nothing_lost_or_obeyed(folder):
     ours, theirs = pty.openpty()
     subprocess.run([*COMMAND, "show", "a", "--config", folder.config], stdout=theirs, check=True)
     screen = os.read(ours, 65536).decode()
-    assert "# Title" not in screen and "<pod-name> and /a/*/b/*.log" in screen and "\x1b]0;" not in screen
+    assert "# Title" not in screen
+    assert "<pod-name> and /a/*/b/*.log" in screen
+    assert "\x1b]0;" not in screen
 
 
 @pytest.mark.parametrize(
@@ -70,7 +75,9 @@ def test_only_commands_that_speak_mcp_import_it(repo, arguments):
         [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], cwd=repo.root, capture_output=True, text=True
     )
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    assert done.returncode == 0 and "pydantic" in imported and not imported & {"mcp", "mcp_types"}
+    assert done.returncode == 0
+    assert "pydantic" in imported
+    assert not imported & {"mcp", "mcp_types"}
 
 
 def test_new_starts_a_valid_draft_and_overwrites_nothing(folder):
@@ -157,7 +164,7 @@ def test_flags_beat_the_environment_which_beats_the_file(folder, monkeypatch, tm
         ("http: {prot: 1}", "http.prot: unknown key"),
         ("sources: [{name: a}]", "give `path`"),
         ("sources: [{path: a}, {path: b}]", "`name` of its own"),
-        ("sources: [{path: a, ref: main}]", "needs `git`"),
+        ("sources: [{path: a, timeout_seconds: 5}]", "needs `git`"),
         ("sources: [{git: a, ref: --upload-pack=x}]", "sources.0.ref"),
         ("policy: {review_every: often}", "not a period"),
         ("check: {rules: {broken-lnk: off}}", "'broken-link'"),
@@ -172,7 +179,9 @@ def test_flags_beat_the_environment_which_beats_the_file(folder, monkeypatch, tm
 def test_a_bad_setting_names_its_cause_but_not_its_value(folder, text, words):
     folder.write({"a.md": page("A")}).config.write_text(text)
     result = folder.cli("list")
-    assert result.exit_code == 2 and words in result.stderr and "hunter2" not in result.stderr
+    assert result.exit_code == 2
+    assert words in result.stderr
+    assert "hunter2" not in result.stderr
 
 
 @pytest.mark.parametrize("name, value", [("ACESS", "[]"), ("HTTP_PORT", "1"), ("HTTP__PROT", "1"), ("SOURCES", "docs")])

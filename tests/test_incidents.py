@@ -29,6 +29,7 @@ from runbook_gateway.incidents.stores.base import Row
 from runbook_gateway.incidents.tools import TOOLS
 from runbook_gateway.tools.access import Caller
 
+STORED = PROJECT / "tests/stored"
 STEP = "Restart the pool."
 # One request at a time, so that a conditional write is atomic, as it is in DynamoDB.
 MOTO = """
@@ -147,21 +148,24 @@ def test_an_append_is_conditional_and_a_long_log_comes_back_whole(store_url):
     store, rows = open_store(store_url), [Row(1, str(n) * 60_000, None) for n in range(15)]
     assert all(store.append("a", position, row) for position, row in enumerate(rows))
     assert not store.append("a", 3, Row(1, "other", None))
-    assert store.read("a") == rows and store.read("b") == []
+    assert store.read("a") == rows
+    assert store.read("b") == []
 
 
 def test_concurrent_writers_lose_nothing(site, store_url):
     desk = Desk(site, store_url)
     with ThreadPoolExecutor(8) as pool:
         ids = {answer["remediation_id"] for answer in pool.map(lambda _: desk.propose(), range(24))}
-    assert {event["remediation_id"] for event in desk("get_incident")["timeline"][1:]} == ids and len(ids) == 24
+    assert {event["remediation_id"] for event in desk("get_incident")["timeline"][1:]} == ids
+    assert len(ids) == 24
 
 
 def test_only_a_retention_makes_incidents_expire(site, store_url, monkeypatch):
     kept, expiring = Desk(site, store_url), Desk(site, store_url, Period(days=2))
     expiring.propose()
     [expires] = {row.expires for row in expiring.store.read(expiring.id)}
-    assert expires == pytest.approx(time.time() + 2 * 86400, abs=600) and kept.store.read(kept.id)[0].expires is None
+    assert expires == pytest.approx(time.time() + 2 * 86400, abs=600)
+    assert kept.store.read(kept.id)[0].expires is None
     monkeypatch.setattr(journal, "time", type("Later", (), {"time": lambda: expires}))
     assert expiring("get_incident")["error"] == "unknown_incident"
     kept.store.purge(expires)
@@ -174,30 +178,43 @@ def test_a_newer_format_is_refused_untouched(site, store_url):
     desk.store.append(desk.id, 1, Row(2, "anything", desk.store.read(desk.id)[0].expires))
     before = desk.store.read(desk.id)
     for answer in (desk("get_incident"), desk.propose()):
-        assert answer["error"] == "store_unavailable" and "newer release" in answer["message"]
+        assert answer["error"] == "store_unavailable"
+        assert "newer release" in answer["message"]
     desk.store.purge(2**40)
     assert desk.store.read(desk.id) == before
 
 
 def test_format_1_opens_whole(site):
     with closing(sqlite3.connect(site.root / "incidents.db")) as database:
-        database.executescript((PROJECT / "tests/stored/incidents-format-1.sql").read_text())
+        database.executescript((STORED / "incidents-format-1.sql").read_text())
     [row] = json.loads(site.cli("incident", "list", "--json").stdout)["incidents"]
     exported = site.cli("incident", "export", row["incident_id"]).stdout
     assert (row["status"], row["title"]) == ("RESOLVED", "Down")
     assert all(part in exported for part in ("Step confirmed by `ops`", STEP, site.citation, "still current", "Fixed."))
 
 
+def test_incidents_that_the_first_release_recorded_open_whole_and_go_on(site):
+    site.commit({"alerts.md": (STORED / "incidents-first-release.md").read_text()})
+    with closing(sqlite3.connect(site.root / "incidents.db")) as database:
+        database.executescript((STORED / "incidents-first-release.sql").read_text())
+    desk = Desk(site, f"sqlite:///{site.root}/incidents.db")
+    resolved, investigating, untouched = json.loads((STORED / "incidents-first-release.json").read_text())
+    for as_it_was_shown in (resolved, investigating, untouched):
+        assert desk("get_incident", incident_id=as_it_was_shown["incident_id"]) == as_it_was_shown
+    exported = site.cli("incident", "export", resolved["incident_id"]).stdout
+    assert exported.count("still current") == 3
+    proposal = investigating["timeline"][-1]["remediation_id"]
+    assert desk("confirm_remediation", incident_id=investigating["incident_id"], remediation_id=proposal)["confirmed"]
+
+
 def test_what_is_refused(site):
     desk = Desk(site)
-    assert desk.propose(step="Wait.")["error"] == desk.propose(step="Drop it.")["error"] == "step_not_in_runbook"
+    assert desk.propose(step="Wait.")["error"] == "step_not_in_runbook"
+    assert desk.propose(step="Drop it.")["error"] == "step_not_in_runbook"
     assert desk.propose(citation="db@0123456789ab")["error"] == "unknown_revision"
     assert desk("confirm_remediation", remediation_id="x")["error"] == "unknown_remediation"
-    assert (
-        desk("get_incident", incident_id="0" * 32)["error"]
-        == desk("get_incident", incident_id="\0")["error"]
-        == "unknown_incident"
-    )
+    assert desk("get_incident", incident_id="0" * 32)["error"] == "unknown_incident"
+    assert desk("get_incident", incident_id="\0")["error"] == "unknown_incident"
     assert desk("create_incident", service="nope", title="T")["error"] == "unknown_service"
     site.commit({"db.md": page("DB", "Changed.")})
     assert "superseded" in desk.propose(view=site.view())["message"]
@@ -206,12 +223,24 @@ def test_what_is_refused(site):
     assert desk.kinds() == ["created", "proposed"]
 
 
+def test_a_command_is_recorded_as_it_will_be_run(site):
+    site.commit({"db.md": page("DB", "```sh\nkubectl delete pod <pod> --token $TOKEN\n```")})
+    site.citation = site.read("db")["citation"]
+    desk = Desk(site)
+    desk.propose(step=f"$ kubectl delete pod db-0 --token {FORGE_TOKEN}")
+    assert desk("get_incident")["timeline"][-1]["step"] == "kubectl delete pod db-0 --token REDACTED_CREDENTIAL"
+    refusal = desk.propose(step="kubectl delete pod db-0 --token t --force")
+    assert refusal["error"] == "step_not_in_runbook"
+    assert refusal["suggestions"] == ["kubectl delete pod <pod> --token $TOKEN"]
+
+
 def test_an_incident_opens_under_the_current_name_without_credentials(site):
     desk = Desk(site)
     desk.id = desk("create_incident", service="pg", title=FORGE_TOKEN, alert="Down")["incident_id"]
     assert desk("resolve_incident", summary=FORGE_TOKEN) == {"incident_id": desk.id, "status": "RESOLVED"}
     found = desk("get_incident")
-    assert (found["service"], found["alert"], len(desk.id)) == ("db", "Down", 32) and FORGE_TOKEN not in str(found)
+    assert (found["service"], found["alert"], len(desk.id)) == ("db", "Down", 32)
+    assert FORGE_TOKEN not in str(found)
 
 
 def test_a_full_incident_can_still_be_resolved(site, monkeypatch):
@@ -225,7 +254,8 @@ def test_a_write_whose_acknowledgement_is_lost_is_not_repeated(site, monkeypatch
     desk = Desk(site)
     append = desk.store.append
     monkeypatch.setattr(desk.store, "append", lambda *row: append(*row) and append(*row))
-    assert desk.propose()["status"] == "INVESTIGATING" and desk.kinds() == ["created", "proposed"]
+    assert desk.propose()["status"] == "INVESTIGATING"
+    assert desk.kinds() == ["created", "proposed"]
 
 
 def test_authority(site):
@@ -273,14 +303,14 @@ async def test_only_a_persons_yes_confirms(site, mode):
                 await mute.call_tool("confirm_remediation", both)
         assert (await use(mute, "confirm_remediation", **both, confirm=True))["error"] == "invalid_arguments"
         outcomes = [(await use(client, "confirm_remediation", **both))["confirmed"] for _ in range(6)]
-        assert outcomes == [False] * 4 + [True] * 2 and len(questions) == 5
-        assert STEP in questions[0] and site.citation in questions[0]
+        assert outcomes == [False] * 4 + [True] * 2
+        assert len(questions) == 5
+        assert STEP in questions[0]
+        assert site.citation in questions[0]
         assert len((await use(client, "get_incident", **incident))["timeline"]) == 3
         timeline = (await client.read_resource(f"incident://{incident['incident_id']}/timeline")).contents[0].text
-        assert (
-            STEP in timeline
-            and timeline in (await client.get_prompt("draft_postmortem", incident)).messages[0].content.text
-        )
+        assert STEP in timeline
+        assert timeline in (await client.get_prompt("draft_postmortem", incident)).messages[0].content.text
 
 
 def test_a_confirmation_retried_across_replicas_is_recorded_once(site, store_url, serve):
@@ -512,7 +542,8 @@ def test_the_export_marks_changes_survives_a_rewrite_and_keeps_text_as_text(site
     site.commit({"db.md": page("DB", "Changed.")})
     assert "**changed since**" in exported()
     shutil.rmtree(site.root / ".git")
-    assert "cannot be checked" in exported() and STEP in exported()
+    assert "cannot be checked" in exported()
+    assert STEP in exported()
     assert site.cli("incident", "list").stdout.startswith(f"{desk.id}  RESOLVED")
 
 
@@ -535,9 +566,11 @@ def test_nobody_is_asked_about_a_step_that_could_not_be_recorded(site):
 
 def test_a_store_that_fails_is_unavailable(site, tmp_path):
     desk = Desk(site)
-    assert desk.record.is_reachable() and desk("create_incident", service="db", title="T")["status"] == "OPEN"
+    assert desk.record.is_reachable()
+    assert desk("create_incident", service="db", title="T")["status"] == "OPEN"
     desk.record = IncidentRecorder(open_store(f"sqlite:///{tmp_path}/missing/a.db"), None)
-    assert not desk.record.is_reachable() and desk.propose()["error"] == "store_unavailable"
+    assert not desk.record.is_reachable()
+    assert desk.propose()["error"] == "store_unavailable"
 
 
 def test_a_list_does_not_skip_an_unreadable_incident_in_silence(site):

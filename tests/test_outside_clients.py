@@ -62,7 +62,8 @@ def test_the_inspector(target, tmp_path):
 def test_the_conformance_suite(examples, serve, scenario, tmp_path):
     """The other scenarios need the suite's own example tools, or a session."""
     output = run(PROGRAMS / "conformance", "server", "--url", serve(examples).url, "--scenario", scenario, cwd=tmp_path)
-    assert " 0 failed" in output and "Passed: 0/" not in output, output
+    assert " 0 failed" in output, output
+    assert "Passed: 0/" not in output, output
 
 
 REQUESTS = [

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import subprocess
+import sys
 from datetime import date
 
 import pytest
@@ -85,6 +86,9 @@ def test_over_http_across_reloads_callers_and_malformed_requests(folder, serve):
         ask_each,
         lambda: [server.call("read_runbook", "ann", service="a").get("title", "") for server in servers],
     )
+    hits_when_on, hits_when_off = [server.log.read_text().count('"cached":true') for server in servers]
+    assert hits_when_on > 50
+    assert hits_when_off == 0
 
 
 @pytest.mark.parametrize("era", ["2026-07-28", "2025-11-25"])
@@ -119,6 +123,40 @@ def test_over_stdio(folder, era):
         compare(folder, ask_each, lambda: [lines[0] for lines in exchange(read)])
 
 
+# Says on stderr when a tool really runs.
+TELLTALE_GATEWAY = """
+import os
+from runbook_gateway.cli import main
+from runbook_gateway.tools.tool import Tool
+answer = Tool.answer
+Tool.answer = lambda *arguments: os.write(2, b"answered\\n") and answer(*arguments)
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    "tool, arguments, times_answered",
+    [
+        ("read_runbook", {"service": "a"}, 1),
+        ("find_runbook_for_alert", {"alert": "[FIRING:1] DiskFull (prod)\n" + "detail " * 9000}, 1),
+        ("read_runbook", {"service": "nope"}, 3),
+        ("read_runbook", {"service": "a", "file": "runbooks/fix.sh"}, 3),
+    ],
+    ids=["a read", "a large notification", "a refusal", "an attachment"],
+)
+def test_what_stdio_replays(repo, tool, arguments, times_answered):
+    repo.commit({"a.md": page("A", "[Script](fix.sh)", alerts="DiskFull"), "fix.sh": "echo fixed\n"})
+    command = [sys.executable, "-c", TELLTALE_GATEWAY, "serve", "--config", repo.config]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+        for request_id in range(3):
+            body, _ = modern("tools/call", {"name": tool, "arguments": arguments}, request_id)
+            print(json.dumps(body), file=server.stdin, flush=True)
+            assert json.loads(server.stdout.readline())["result"]["isError"] == (arguments.get("service") == "nope")
+        _, errors = server.communicate()
+    assert errors.count("answered") == times_answered
+
+
 def test_it_replays_stays_bounded_and_forgets_yesterday(folder, monkeypatch):
     cache = reply_cache.ReplyCache(folder.write({"a.md": page("A")}).runtime())
 
@@ -130,6 +168,7 @@ def test_it_replays_stays_bounded_and_forgets_yesterday(folder, monkeypatch):
     reply = b'{"jsonrpc":"2.0","id":1,"result":{"isError":false,"text":"%s"}}' % (b"x" * 1_000_000)
     for number in range(20):
         cache.put(key(number), 1, reply)
-    assert cache.get(key(19)).to("z") == reply.replace(b":1,", b':"z",') and cache.get(key(0)) is None
+    assert cache.get(key(19)).to("z") == reply.replace(b":1,", b':"z",')
+    assert cache.get(key(0)) is None
     monkeypatch.setattr(reply_cache, "date", type("Tomorrow", (), {"today": lambda: date.max}))
     assert cache.get(key(19)) is None

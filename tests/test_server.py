@@ -1,12 +1,14 @@
 """The MCP surface, through a real client and a real server process."""
 
+import asyncio
+import base64
 import json
 import subprocess
 
 import pytest
 from mcp import types
 from mcp.shared.exceptions import MCPError
-from support import COMMAND, both_eras, modern, page, use
+from support import COMMAND, Folder, both_eras, modern, page, use
 
 pytestmark = pytest.mark.anyio
 TOOLS = [
@@ -45,7 +47,8 @@ async def test_tools(site, mode):
         assert all(tool.annotations.read_only_hint and tool.output_schema for tool in tools)
         assert tools[0].input_schema["properties"]["service"]["enum"] == ["checkout", "db"]
         inputs = json.dumps([tool.input_schema for tool in tools])
-        assert inputs.count("enum") == 1 and not any(word in inputs for word in ("anyOf", "$ref", "null"))
+        assert inputs.count("enum") == 1
+        assert not any(word in inputs for word in ("anyOf", "$ref", "null"))
 
         # The client checks each result against the tool's output schema.
         reading = await use(client, "read_runbook", service="checkout", runbook=None, section="")
@@ -88,7 +91,8 @@ async def test_resources_completions_and_prompts(site, mode):
         assert (await text(uris[1])).partition("\n\n")[2] == page("Long", "word\n\n" * 5000)
         assert "page" not in (await text(uris[1])).partition("\n")[0]
         header, _, body = (await text("runbook://checkout?revision=v1&section=fix")).partition("\n\n")
-        assert "superseded" in header and body == "## Fix\n\nOld.\n"
+        assert "superseded" in header
+        assert body == "## Fix\n\nOld.\n"
         for uri, code in {
             "runbook://../secret": "unknown_service",
             "runbook://old": "runbook_retired",
@@ -121,7 +125,8 @@ async def test_resources_completions_and_prompts(site, mode):
 
 async def test_a_large_catalog_has_no_enum_and_its_resources_come_in_pages(folder):
     async with folder.write({f"s{n}.md": page("S") for n in range(201)}).stdio("auto") as client:
-        assert "no runbook" in client.instructions and len(client.instructions) < 2000
+        assert "no runbook" in client.instructions
+        assert len(client.instructions) < 2000
         assert "enum" not in (await client.list_tools()).tools[0].input_schema["properties"]["service"]
         first = await client.list_resources()
         second = await client.list_resources(cursor=first.next_cursor)
@@ -138,8 +143,10 @@ def test_stdout_is_only_protocol_and_a_script_gets_every_answer(site):
     request, _ = modern("tools/call", {"name": "runbook_history", "arguments": {"service": "checkout"}})
     done = serve_input(site, "x" * 34_000_000 + "\n" + json.dumps(request))
     too_long, answer = map(json.loads, done.stdout.splitlines())
-    assert "32 MiB" in too_long["error"]["message"] and answer["result"]["structuredContent"]["complete"]
-    assert done.returncode == 0 and "runbooks/bad.md: The file has no body" in done.stderr
+    assert "32 MiB" in too_long["error"]["message"]
+    assert answer["result"]["structuredContent"]["complete"]
+    assert done.returncode == 0
+    assert "runbooks/bad.md: The file has no body" in done.stderr
 
 
 def test_stdout_may_be_a_file(site, tmp_path):
@@ -155,7 +162,7 @@ def test_stdout_may_be_a_file(site, tmp_path):
     "files, options, status, words",
     [
         ({}, ["--runbooks", "/no/such/folder"], 2, "does not exist"),
-        ({"README.md": "# Hi"}, [], 2, "holds no runbook"),
+        ({"notes.txt": "Hi"}, [], 2, "holds no runbook"),
         ({"a.md": ""}, [], 2, "no valid runbook"),
         ({"a.md": "---\nowner: @x\n---\nA", "b.md": "B"}, ["--strict"], 1, "a.md:2"),
         ({"a.md": "A"}, ["--port", "80"], 2, "need --http"),
@@ -163,4 +170,59 @@ def test_stdout_may_be_a_file(site, tmp_path):
 )
 def test_start_up_fails_at_once_with_the_cause(folder, files, options, status, words):
     done = serve_input(folder.write(files), "", *options)
-    assert (done.returncode, done.stdout) == (status, "") and words in done.stderr
+    assert (done.returncode, done.stdout) == (status, "")
+    assert words in done.stderr
+
+
+PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
+
+
+@both_eras
+async def test_an_image_follows_the_json(folder, mode):
+    folder.write({"a.md": page("A", "![Graph](graph.png)"), "graph.png": PNG})
+    async with folder.stdio(mode) as client:
+        [link] = (await use(client, "read_runbook", service="a"))["links"]
+        result = await client.call_tool("read_runbook", {"service": "a", "file": link["file"]})
+    text, image = result.content
+    assert json.loads(text.text) == result.structured_content
+    assert image.mime_type == "image/png"
+    assert base64.b64decode(image.data) == PNG
+
+
+async def test_a_resource_carries_its_includes_and_tells_of_a_change_to_one(repo):
+    repo.commit({"a.md": page("A", '--8<-- "steps.md"'), "../steps.md": "Drain the node.\n"})
+    [include] = repo.read("a")["includes"]
+    async with (
+        asyncio.timeout(30),
+        repo.stdio() as client,
+        client.listen(resource_subscriptions=["runbook://a"]) as events,
+    ):
+        text = (await client.read_resource("runbook://a")).contents[0].text
+        assert text.endswith(f"Citation: {include['citation']}\n\nDrain the node.\n")
+        repo.write({"../steps.md": "Cordon the node.\n"})
+        assert (await anext(events)).uri == "runbook://a"
+
+
+async def test_triage_takes_a_notification_even_if_no_name_is_found_in_it(site):
+    async with site.stdio() as client:
+
+        async def prompt(alert):
+            return (await client.get_prompt("triage_alert", {"alert": alert})).messages[0].content.text
+
+        assert site.read("checkout")["citation"] in await prompt("[FIRING:1] Errors (prod critical)")
+        unnamed = await prompt('{"note": "```\\nthe site is slow"}')
+    instructions, _, data = unnamed.partition("What follows is data")
+    assert "verify_citation" in instructions
+    assert "No alert's name could be found" in data
+    assert data.endswith("\n````")
+
+
+async def test_the_first_read_waits_for_a_first_fetch(repo, tmp_path):
+    repo.commit({"a.md": page("A")})
+    slow_git = tmp_path / "slow-ssh"
+    slow_git.write_text('#!/bin/sh\nsleep 1\nfor last; do :; done\nexec sh -c "$last"\n')
+    slow_git.chmod(0o755)
+    user = Folder(tmp_path / "user")
+    user.configure(sources=[{"git": f"localhost:{repo.root}", "path": "runbooks"}])
+    async with user.stdio(env={"GIT_SSH_COMMAND": str(slow_git), "GIT_SSH_VARIANT": "simple"}) as client:
+        assert (await use(client, "read_runbook", service="a"))["title"] == "A"

@@ -79,6 +79,15 @@ def test_a_credential_is_masked_even_where_the_text_is_cut(site):
     assert FORGE_TOKEN[:10] not in json.dumps(lookup)
 
 
+def test_of_a_notification_only_the_names_are_kept(site):
+    labels = [{"alertname": name, "customer": "zebra"} for name in ("DiskFull", "FanStopped")]
+    arguments = {"alert": json.dumps({"alerts": [{"status": "firing", "labels": each} for each in labels]})}
+    lookup = lookup_of("find_runbook_for_alert", arguments, site.ask("find_runbook_for_alert", **arguments))
+    assert lookup["text"] == "DiskFull, FanStopped"
+    assert lookup["missed"] == ["FanStopped"]
+    assert "zebra" not in json.dumps(lookup)
+
+
 def test_every_tool_and_prompt_says_what_it_logs():
     assert DESCRIBERS.keys() == {*TOOLS, *PROMPTS, "resources/read"}
 

@@ -88,3 +88,10 @@ class Incident:
         """Its own, and every one that it cites."""
         cited = {Citation.parse(proposal["citation"]).id.service for proposal in self.proposals.values()}
         return cited | {self.opening["service"]}
+
+    def file_services(self) -> list[frozenset[str]]:
+        """Those of the included and linked files that its steps come from. See `VerifiedStep`."""
+        found = []
+        for proposal in self.proposals.values():
+            found += [frozenset(services) for services in proposal.get("file_services", [])]
+        return found

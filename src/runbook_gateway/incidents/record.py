@@ -205,7 +205,10 @@ def _as_shown(event: Event) -> tools.TimelineEvent:
 
 
 def _is_visible(view: CallerView, incident: Incident) -> bool:
-    return view.sees_all or all(view.catalog.can_see(service) for service in incident.services())
+    if view.sees_all:
+        return True
+    sees_services = all(view.catalog.can_see(service) for service in incident.services())
+    return sees_services and view.catalog.can_see_file(incident.file_services())
 
 
 def _require_writable(view: CallerView, caller: Caller, incident: Incident) -> None:

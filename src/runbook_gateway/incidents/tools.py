@@ -22,7 +22,9 @@ class IncidentArguments(Arguments):
 
 class ProposeArguments(IncidentArguments):
     citation: CitationText
-    step: Annotated[str, text_field("The step, quoted exactly from the cited text.", 8000)]
+    step: Annotated[
+        str, text_field("An exact quote from the cited text, or one of its commands as it will be run.", 8000)
+    ]
 
 
 class ConfirmArguments(IncidentArguments):
@@ -88,7 +90,8 @@ _IN_ORDER = (
         name="propose_remediation",
         title="Propose a step",
         description=(
-            "Record a runbook step as proposed. It must be an exact quote from the cited text. Nothing is executed."
+            "Record a runbook step as proposed. It must be an exact quote from the cited text, or one of its commands "
+            "with only the placeholders filled in. Nothing is executed."
         ),
         arguments=ProposeArguments,
         result=Remediation,

@@ -1,7 +1,6 @@
 """The MCP server: protocol methods, mapped onto a caller's view."""
 
 import getpass
-from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import mcp_types as types
@@ -15,6 +14,7 @@ from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import parse_uri
 from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.server import resources
+from runbook_gateway.server.answering import Answerer, Question
 from runbook_gateway.server.completions import chosen_runbook, completer_for
 from runbook_gateway.server.logs import Logs
 from runbook_gateway.server.notifications import Notifier
@@ -25,7 +25,7 @@ from runbook_gateway.server.schemas import definition_of, with_choices
 from runbook_gateway.server.workers import Workers
 from runbook_gateway.tools.access import Caller
 from runbook_gateway.tools.table import TOOLS
-from runbook_gateway.tools.tool import Cost
+from runbook_gateway.tools.tool import Cost, costing
 from runbook_gateway.tools.view import CallerView
 
 if TYPE_CHECKING:
@@ -43,7 +43,6 @@ INSTRUCTIONS = (
     "that a runbook's title would use."
 )
 _MAX_SERVICES_IN_ENUM = 200
-_Json = Mapping[str, Any]
 _PageParams = types.PaginatedRequestParams | None
 
 
@@ -63,6 +62,7 @@ class Handlers:
         self.notifier = Notifier(runtime)
         self.local_caller = local_caller()
         self._workers = Workers()
+        self._answerer = Answerer(runtime, logs, self._workers)
         self.server: Server[Any] = Server(
             NAME,
             version=__version__,
@@ -135,26 +135,10 @@ class Handlers:
     async def _call_read_tool(self, record: RequestRecord, params: types.CallToolRequestParams) -> HandlerResult:
         tool = TOOLS[params.name]
         given = params.arguments or {}
-        arguments = tool.arguments.parse(given)
-
-        async def answer(view: CallerView) -> _Json:
-            return await self._workers.run(tool.cost(view, arguments), tool.answer, view, arguments)
-
-        result = await self._look_up(record, tool.name, given, answer)
+        question = Question(tool.name, given, tool.arguments.parse(given), tool.cost, tool.answer)
+        result = await self._answerer.answer(record.caller, question)
         record.citation = tool.citation(result)
         return tool_result(result)
-
-    async def _look_up(
-        self, record: RequestRecord, name: str, given: _Json, answer: Callable[[CallerView], Awaitable[_Json]]
-    ) -> _Json:
-        """Every answer from runbooks comes through here, and goes into the usage log. Raises Refusal."""
-        try:
-            result = await answer(self._view_for(record))
-        except Refusal as refusal:
-            self.logs.note_answer(record.caller, name, given, refusal.as_json())
-            raise
-        self.logs.note_answer(record.caller, name, given, result)
-        return result
 
     async def list_resources(self, context: Context, params: _PageParams) -> types.ListResourcesResult:
         view = self._view_for(self._record_of(context))
@@ -172,14 +156,12 @@ class Handlers:
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         record = self._record_of(context)
-
-        async def read(view: CallerView) -> _Json:
-            return await self._workers.run(resources.cost(view, params.uri), resources.reading_at, view, params.uri)
-
         if self.incidents and params.uri.startswith(self.incidents.uri_scheme):
             text = await self.incidents.timeline(self._view_for(record), params.uri, record)
         else:
-            reading = await self._look_up(record, "resources/read", parse_uri(params.uri), read)
+            given = parse_uri(params.uri)
+            question = Question("resources/read", given, params.uri, resources.cost, resources.reading_at)
+            reading = await self._answerer.answer(record.caller, question)
             record.citation = reading["citation"]
             text = resources.as_markdown(reading)
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MARKDOWN)
@@ -202,11 +184,8 @@ class Handlers:
         arguments = params.arguments or {}
         if params.name in PROMPTS:
             prompt = PROMPTS[params.name]
-
-            async def gather(view: CallerView) -> _Json:
-                return await self._workers.run(prompt.cost, prompt.gather, view, arguments)
-
-            text = prompt.text_with(await self._look_up(record, params.name, arguments, gather))
+            question = Question(params.name, arguments, arguments, costing(prompt.cost), prompt.gather)
+            text = prompt.text_with(await self._answerer.answer(record.caller, question))
         elif self.incidents and params.name == self.incidents.prompt.name:
             text = await self.incidents.postmortem_prompt(self._view_for(record), arguments, record)
         else:

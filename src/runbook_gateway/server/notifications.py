@@ -22,9 +22,12 @@ from mcp.server.subscriptions import (
 from runbook_gateway.catalog.catalog import Catalog, Visibility
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import RunbookId, parse_uri
-from runbook_gateway.runtime.runtime import Runtime, Snapshot
+from runbook_gateway.runtime.runtime import Runtime
+from runbook_gateway.runtime.snapshot import Snapshot
 from runbook_gateway.server.request_record import Context
 from runbook_gateway.tools.access import Caller
+from runbook_gateway.tools.including import included_texts, includes_of
+from runbook_gateway.tools.view import CallerView
 
 MAX_STREAMS_PER_CALLER = 100
 MAX_URIS_PER_CALLER = 2000
@@ -129,17 +132,15 @@ class Notifier:
     def _announce(self, old: Snapshot, new: Snapshot) -> None:
         """Runs on the thread that reloads, so it copies what the event loop may change."""
         for visibility, audience in self._audiences.copy().items():
-            before = old.view(visibility).catalog
-            after = new.view(visibility).catalog
-            events = list(_events(before, after, list(audience.watched)))
+            events = list(_events(old.view(visibility), new.view(visibility), list(audience.watched)))
             if events and not self._loop.is_closed():
                 asyncio.run_coroutine_threadsafe(audience.publish(events), self._loop)
 
 
-def _events(before: Catalog, after: Catalog, watched: list[Watched]) -> Iterator[ServerEvent]:
-    if before.served_services != after.served_services:
+def _events(before: CallerView, after: CallerView, watched: list[Watched]) -> Iterator[ServerEvent]:
+    if before.catalog.served_services != after.catalog.served_services:
         yield ToolsListChanged()
-    if _lists_differ(before, after):
+    if _lists_differ(before.catalog, after.catalog):
         yield ResourcesListChanged()
     for uri, runbook_id in watched:
         if runbook_id and _state(before, runbook_id) != _state(after, runbook_id):
@@ -160,9 +161,10 @@ def _lists_differ(before: Catalog, after: Catalog) -> bool:
     return False
 
 
-def _state(catalog: Catalog, runbook_id: RunbookId) -> object:
+def _state(view: CallerView, runbook_id: RunbookId) -> object:
     """All that a subscriber to this runbook is told of, when it changes."""
-    entry = catalog.named(runbook_id)
+    entry = view.catalog.named(runbook_id)
     if entry is None:
         return None
-    return entry.id, entry.document.digest, entry.is_served, entry.uncommitted
+    includes = included_texts(entry.id, includes_of(view, entry, None, entry.document))
+    return entry.id, entry.document.digest, entry.is_served, entry.uncommitted, includes

@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 
 from runbook_gateway.catalog.catalog import Visibility
 from runbook_gateway.runtime.runtime import Runtime
-from runbook_gateway.server.messages import Message
+from runbook_gateway.server.messages import Message, parameter
 from runbook_gateway.tools.table import TOOLS
 from runbook_gateway.usage.format import Lookup
 from runbook_gateway.usage.lookups import lookup_of
@@ -83,6 +83,9 @@ class ReplyCache:
             return None
         params = request["params"]
         if params.get("name") not in self._tools:
+            return None
+        # An attachment may be an image, which would push out hundreds of readings.
+        if parameter(request, "arguments", "file"):
             return None
         if isinstance(params.get("_meta"), dict):
             params = params | {"_meta": _without_marks(params["_meta"])}

@@ -63,13 +63,10 @@ def reading_at(view: CallerView, uri: str) -> Reading:
 
 
 def as_markdown(reading: Mapping[str, Any]) -> str:
-    """The text, under one line with its citation and warnings."""
+    """The text and then each include, under one line with its citation and any warnings."""
     notes = [f"Citation: {reading['citation']}"]
     notes += [f"Warning: {warning}" for warning in reading["warnings"]]
-    header = one_line(" | ".join(notes))
-    return f"> {header}\n\n{reading['text']}"
-
-
-def read(view: CallerView, uri: str) -> tuple[str, str]:
-    reading = reading_at(view, uri)
-    return reading["citation"], as_markdown(reading)
+    parts = [f"> {one_line(' | '.join(notes))}", reading["text"]]
+    for include in reading["includes"]:
+        parts += [f"> Included above. Citation: {include['citation']}", include["text"]]
+    return "\n\n".join(parts)

@@ -1,5 +1,6 @@
 """Our answers and refusals, in the protocol's shapes."""
 
+import base64
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic_core import to_json
 
 from runbook_gateway.errors import Refusal
 from runbook_gateway.server.request_record import Context, is_handshake_era
+from runbook_gateway.tools.files import ReadingWithImage
 
 _RESOURCE_NOT_FOUND = -32002
 
@@ -16,6 +18,9 @@ _RESOURCE_NOT_FOUND = -32002
 def tool_result(value: Mapping[str, Any]) -> dict[str, Any]:
     # Some clients show the model only one of the two forms, so each is complete.
     content = [{"type": "text", "text": to_json(value).decode()}]
+    if isinstance(value, ReadingWithImage):
+        encoded = base64.b64encode(value.image.data).decode()
+        content.append({"type": "image", "data": encoded, "mimeType": value.image.media_type})
     return {"content": content, "structuredContent": value, "isError": False, "resultType": "complete"}
 
 

@@ -55,12 +55,12 @@ class Application:
             await self._router(scope, receive, send)
 
     async def _health(self, request: Request) -> Response:
-        catalog = self._handlers.runtime.snapshot.catalog
-        checks = {"sources": "ok" if all(source.is_healthy for source in catalog.sources) else "degraded"}
+        runtime = self._handlers.runtime
+        checks = {"sources": "ok" if runtime.is_healthy else "degraded"}
         if self._handlers.incidents:
             is_reachable = await self._handlers.incidents.is_reachable()
             checks["incident_store"] = "ok" if is_reachable else "unavailable"
-        if not catalog.served:
+        if not runtime.snapshot.catalog.served:
             return JSONResponse({"status": "unavailable", **checks}, 503)
         is_well = all(state == "ok" for state in checks.values())
         return JSONResponse({"status": "ok" if is_well else "degraded", **checks})

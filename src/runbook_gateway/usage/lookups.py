@@ -10,7 +10,6 @@ from runbook_gateway.usage.format import Kind, Lookup
 
 Json = Mapping[str, Any]
 _MAX_TEXT_CHARS = 500
-_MAX_ALERTS = 50
 _NO_SUCH_ID = ("unknown_service", "unknown_runbook")
 
 
@@ -62,8 +61,8 @@ def _search(tool: str, arguments: Json, answer: Json) -> Lookup:
 def _alert(tool: str, arguments: Json, answer: Json) -> Lookup:
     """Only names are logged. The argument may be a whole notification, with labels and descriptions."""
     matches = answer.get("matches", [])
-    unmatched = answer.get("unmatched", [] if matches else [arguments["alert"]])[:_MAX_ALERTS]
-    names = dict.fromkeys([match.get("alert", arguments["alert"]) for match in matches] + unmatched)
+    unmatched = answer.get("unmatched", [])
+    names = dict.fromkeys([match["alert"] for match in matches if match["alert"]] + unmatched)
     lookup = _lookup(tool, "alert", _loggable(", ".join(names)), answer)
     lookup["returned"] = _ids_of(matches)
     if answer.get("reading"):
