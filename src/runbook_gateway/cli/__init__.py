@@ -8,6 +8,8 @@ import click
 
 from runbook_gateway import __version__
 
+# Start-up makes many objects and almost no garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 # Each command's module is imported only when it is run, since imports are most of a command's time.
 _MODULES = {
     "serve": "serve",
@@ -37,9 +39,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(
-            importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}"), f"{cmd_name}_command"
-        )
+        module = importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def resolve_command(
@@ -64,8 +65,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Start-up makes many objects and almost no garbage.
-    gc.set_threshold(2_000_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

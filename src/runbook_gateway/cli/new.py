@@ -10,9 +10,9 @@ import click
 from runbook_gateway.cli.options import with_settings
 from runbook_gateway.cli.output import say
 from runbook_gateway.errors import Refusal, SetupError
-from runbook_gateway.ids import id_for, written_id
+from runbook_gateway.ids import RunbookId, id_for, written_id
 from runbook_gateway.loading.loader import Loader
-from runbook_gateway.settings import Settings
+from runbook_gateway.settings import Settings, SourceSettings
 
 _TEMPLATE = """\
 ---
@@ -50,29 +50,51 @@ TODO: whom to call, and when.
 def new_command(settings: Settings, name: str, owner: str) -> None:
     """Start a runbook, as a draft."""
     wanted = written_id(name)
-    source = next((s for s in settings.sources if not s.git and s.may_supply(wanted.service)), None)
-    if source is None:
-        raise SetupError(f"No local source may supply the service {wanted.service!r}. Give --runbooks DIR.")
+    source = _source_for(wanted, settings)
     relative = str(wanted).removeprefix(source.prefix) + ".md"
-    path = Path(source.path, relative)
-    plain = all(part and part[0] != "." and "\\" not in part for part in relative.split("/"))
-    if not (
-        plain
-        and wanted.is_usable
-        and relative != "readme.md"
-        and path.resolve().is_relative_to(Path(source.path).resolve())
-    ):
+    if not wanted.is_usable or not _would_be_served(relative, Path(source.path)):
         raise Refusal("invalid_arguments", "An ID is SERVICE or SERVICE/NAME, such as checkout or db/restore.")
-    taken = Loader(settings, with_history=False, for_review=True).load().get(id_for(relative, None, source.prefix))
-    if taken or os.path.lexists(path):
-        raise Refusal("invalid_arguments", f"{wanted} already exists, in {taken.path if taken else path}. Edit that.")
-    heading = str(wanted).replace("/", ": ").replace("-", " ")
-    heading = heading[0].upper() + heading[1:]
-    quoted = {key: json.dumps(text, ensure_ascii=False) for key, text in (("title", heading), ("owner", owner))}
+
+    path = Path(source.path, relative)
+    catalog = Loader(settings, with_history=False, for_review=True).load()
+    namesake = catalog.get(id_for(relative, None, source.prefix))
+    if namesake or os.path.lexists(path):
+        place = namesake.path if namesake else path
+        raise Refusal("invalid_arguments", f"{wanted} already exists, in {place}. Edit that.")
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(_TEMPLATE.format(heading=heading, today=date.today(), **quoted))
+            file.write(_draft(wanted, owner))
     except OSError as error:
         raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
     say(str(path))
+
+
+def _source_for(wanted: RunbookId, settings: Settings) -> SourceSettings:
+    for source in settings.sources:
+        is_local_folder = not source.git and not os.path.isfile(source.path)
+        if is_local_folder and source.may_supply(wanted.service):
+            return source
+    raise SetupError(f"No local folder may supply the service {wanted.service!r}. Give --runbooks DIR.")
+
+
+def _would_be_served(relative: str, folder: Path) -> bool:
+    for part in relative.split("/"):
+        if not part or part.startswith(".") or "\\" in part:
+            return False
+    # At the top, a README describes the folder.
+    if relative == "readme.md":
+        return False
+    return (folder / relative).resolve().is_relative_to(folder.resolve())
+
+
+def _draft(runbook_id: RunbookId, owner: str) -> str:
+    words = str(runbook_id).replace("/", ": ").replace("-", " ")
+    heading = words[0].upper() + words[1:]
+    return _TEMPLATE.format(title=_quoted(heading), owner=_quoted(owner), today=date.today(), heading=heading)
+
+
+def _quoted(text: str) -> str:
+    # A JSON string is YAML too.
+    return json.dumps(text, ensure_ascii=False)

@@ -18,8 +18,9 @@ Command = Callable[..., None]
 
 def place_options(command: Command) -> Command:
     path = click.Path(path_type=Path)
-    command = click.option("--config", type=path, metavar="FILE", help="Instead of ./runbook-gateway.yaml.")(command)
-    return click.option("--runbooks", type=path, metavar="DIR", help="Instead of the configured sources.")(command)
+    config_option = click.option("--config", type=path, metavar="FILE", help="Instead of ./runbook-gateway.yaml.")
+    runbooks_option = click.option("--runbooks", type=path, metavar="DIR", help="Instead of the configured sources.")
+    return runbooks_option(config_option(command))
 
 
 def with_settings(command: Command) -> Command:
@@ -42,7 +43,10 @@ alerts_option = click.option("--alerts", multiple=True, metavar="PATH", help="Al
 
 
 def with_alert_rules(settings: Settings, paths: tuple[str, ...]) -> Settings:
+    if not paths:
+        return settings
     for path in paths:
         if not os.path.exists(path) and not glob.glob(path, recursive=True):
             raise SetupError(f"--alerts {path} does not exist. Give a rule file, a folder or a glob.")
-    return settings.model_copy(update={"alert_rules": tuple(map(os.path.abspath, paths))}) if paths else settings
+    absolute_paths = tuple(os.path.abspath(path) for path in paths)
+    return settings.model_copy(update={"alert_rules": absolute_paths})

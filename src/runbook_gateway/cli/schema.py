@@ -12,4 +12,7 @@ from runbook_gateway.settings import Settings
 def schema_command(which: str | None) -> None:
     """Print the JSON Schemas, or one of them."""
     schemas = {"front-matter": FrontMatter.model_json_schema(), "config": Settings.model_json_schema()}
-    say_json(schemas[which] if which else schemas)
+    if which:
+        say_json(schemas[which])
+    else:
+        say_json(schemas)
