@@ -39,13 +39,13 @@ class Page:
         parts = [Part(self.count, f"Alert{self.count}Firing", text)]
         titles = [title for title in SUBHEADINGS if self.draw(st.booleans())]
         for title in titles:
-            # Identical twins under one parent have no identity to keep.
-            text = self.new_text(may_be_shared=titles.count(title) == 1)
+            # Identical twins under one parent have no identity to keep, nor have any on a page of one level.
+            text = self.new_text(may_be_shared=titles.count(title) == 1 and self.sublevel == "###")
             parts.append(Part(self.count, title, text))
         return parts
 
     def edit(self):
-        action = self.draw(st.sampled_from(["insert", "delete", "move", "reword"]))
+        action = self.draw(st.sampled_from(["insert", "delete", "move", "reword", "add a part", "drop a part"]))
         place = self.draw(st.integers(0, len(self.alerts) - 1))
         if action == "insert":
             self.alerts.insert(place, self.new_alert())
@@ -57,6 +57,12 @@ class Page:
             parts = self.alerts[place]
             index = self.draw(st.integers(0, len(parts) - 1))
             parts[index] = replace(parts[index], text=self.new_text(may_be_shared=False))
+        elif action == "add a part":
+            text = self.new_text(may_be_shared=False)
+            part = Part(self.count, self.draw(st.sampled_from(SUBHEADINGS)), text)
+            self.alerts[place].insert(self.draw(st.integers(1, len(self.alerts[place]))), part)
+        elif action == "drop a part" and len(self.alerts[place]) > 1:
+            del self.alerts[place][self.draw(st.integers(1, len(self.alerts[place]) - 1))]
         return action
 
     def revision(self):
@@ -93,5 +99,6 @@ def test_sections_keep_their_identity_through_any_edits(data):
     assert {change.anchor for change in listed if change.change in ("added", "modified")} == written
     gone = {section.anchor for part, section in old_sections.items() if part not in new_sections}
     assert {change.anchor for change in listed if change.change == "removed"} <= gone
-    if "move" not in actions:
+    # A part that is dropped, and added again elsewhere, has moved too.
+    if "move" not in actions and not {"add a part", "drop a part"} <= actions:
         assert [change for change in listed if change.change == "moved"] == []

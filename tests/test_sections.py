@@ -50,6 +50,7 @@ UNCHANGED = {
     "one level": (flat(DISK + CACHE), flat(QUEUE + DISK + CACHE), "fix-1", "fix-2"),
     "one level, same steps": (flat(same_steps("A", "B")), flat(same_steps("B")), "fix-1", "fix"),
     "repeats": ("## Step\na\n## Step\nb\n", "## Step\nc\n## Step\na\n## Step\nb\n", "step-1", "step-2"),
+    "closing section": (DISK + "## Escalation\na\n", DISK + CACHE + "## Escalation\na\n", "escalation", "escalation"),
     "heading between": ("# A\n### Fix\na\n", "# A\n## Later\n### Fix\na\n", "fix", "fix"),
 }
 
@@ -94,6 +95,11 @@ GONE = {
 @pytest.mark.parametrize("case", GONE)
 def test_no_reader_is_sent_to_another_alerts_steps(case):
     assert fate(*GONE[case], "fix") == (None, False)
+
+
+def test_a_heading_of_the_teams_own_does_not_cross_between_alerts_either():
+    step = "### Whom to wake\nThe storage team.\n"
+    assert fate(DISK + step, QUEUE + step, "whom-to-wake") == (None, False)
 
 
 def test_a_diff_names_only_what_was_touched():

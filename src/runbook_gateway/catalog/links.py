@@ -4,19 +4,18 @@ import posixpath
 import re
 from dataclasses import replace
 from functools import cache
-from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
-from runbook_gateway.catalog.places import MAY_BE_ON_SITE, Places
+from runbook_gateway.catalog.links_from_alerts import LinksFromAlerts
+from runbook_gateway.catalog.places import MAY_BE_ON_SITE, Places, joined
 from runbook_gateway.catalog.site_files import file_from_site_root, is_page_address, is_site
 from runbook_gateway.catalog.site_pages import SitePages
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.catalog.targets import Address, Target
+from runbook_gateway.catalog.wiki_links import WikiLinks
 from runbook_gateway.documents.outline import Link
-from runbook_gateway.ids import is_markdown, nfc, without_extension, written_id
-from runbook_gateway.sources import azure_devops
-from runbook_gateway.sources.forge import is_file_page
+from runbook_gateway.ids import is_markdown, nfc, without_extension
 from runbook_gateway.sources.trees import lies_in
 
 __all__ = ["LinkResolver", "Target", "is_templated"]
@@ -27,18 +26,11 @@ _TEMPLATED_PLACE = re.compile(r"[^?#]*\{\{|[^#]*/_git/[^#]*[?&]path=[^&#]*\{\{")
 _DOCUSAURUS_ROOT = "@site/"
 _MIDDLEMAN_PAGES = (".erb", ".html.md")
 _ONLY_FROM_ROOT = "leads somewhere only from the root of the folder or site, not from this page"
-_ONLY_BY_LABEL = "names a page only after its |, where GitHub's and GitLab's wikis look and others do not"
-_SEVERAL_PAGES = "could mean several pages"
 
 
 def is_templated(alert_link: str) -> bool:
     """Whether the page that an alert's link names is known only once a template in it is filled in."""
     return _TEMPLATED_PLACE.match(alert_link) is not None
-
-
-def _joined(folder: str, path: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
-    return "" if joined == "." else joined
 
 
 def _seeing_includes(target: Target | None) -> Target | None:
@@ -58,15 +50,19 @@ def _seeing_includes(target: Target | None) -> Target | None:
 
 class LinkResolver:
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
         self._pages = SitePages(catalog)
         self._places = Places(catalog, self._pages, looks_at_files=True)
-        # An alert's link can come from a request, and so must only select from the catalog.
-        self._known_places = Places(catalog, self._pages, looks_at_files=False)
+        self._wiki_links = WikiLinks(self._pages, self._places)
+        self._from_alerts = LinksFromAlerts(catalog, self._pages)
         self._is_site = cache(is_site)
 
     def claiming_site_path(self, path: str) -> list[Entry]:
         return self._pages.claiming(path)
+
+    def for_alert(self, link: str, alert: str) -> Target | None:
+        """None for a link that cannot be placed in any source."""
+        address = None if is_templated(link) else Address.parse(link)
+        return _seeing_includes(self._from_alerts.target(address, alert)) if address else None
 
     def in_runbook(self, link: Link, origin: Entry, path: str | None = None) -> Target | None:
         """None for a link that leaves the repository. `path` is where the text stood, if not at the entry's."""
@@ -74,7 +70,7 @@ class LinkResolver:
 
     def _in_runbook(self, link: Link, origin: Entry, folder: str) -> Target | None:
         if link.wiki_names:
-            return self._wiki_link(link, origin, folder)
+            return self._wiki_links.target(link, origin, folder)
         address = Address.parse(link.target)
         if address is None or _TEMPLATE.search(link.target):
             return None
@@ -94,13 +90,13 @@ class LinkResolver:
 
     def _relative(self, address: Address, origin: Entry, folder: str) -> Target:
         source = origin.source
-        path = _joined(folder, address.path)
+        path = joined(folder, address.path)
         target = self._places.at_path(source, path, address.anchor)
         if target.entry:
             return target
         if not is_markdown(address.path):
             # A docs site serves each page as a folder, one level below the file.
-            as_folder = _joined(without_extension(origin.path), address.path)
+            as_folder = joined(without_extension(origin.path), address.path)
             on_site = self._places.at_path(source, as_folder, address.anchor)
             if on_site.entry or (on_site.exists and not target.exists):
                 return on_site
@@ -118,7 +114,7 @@ class LinkResolver:
 
         if is_middleman and not is_page:
             # It looks for an image from its own folder of images.
-            image = self._under_any_root(replace(address, path=_joined("images", address.path)), source, folder)
+            image = self._under_any_root(replace(address, path=joined("images", address.path)), source, folder)
             if image:
                 return image
 
@@ -134,7 +130,7 @@ class LinkResolver:
 
     def _from_root(self, address: Address, source: SourceState, folder: str) -> Target:
         """On a forge this starts from the repository's root; on a docs site, from the site's."""
-        path = _joined("", address.path)
+        path = joined("", address.path)
         target = self._places.at_path(source, path, address.anchor)
         if target.entry:
             return target
@@ -170,7 +166,7 @@ class LinkResolver:
 
     def _hugo_ref(self, address: Address, source: SourceState, folder: str) -> Target:
         """Hugo tries the page's folder, then the site's root, then the bare name, all without case."""
-        path = _joined(folder, address.path)
+        path = joined(folder, address.path)
         target = self._places.at_path(source, path, address.anchor)
         entry = target.entry or self._pages.at(path, source) or self._pages.ending(address.path, [source])
         namesakes = self._pages.named(address.path, source)
@@ -183,80 +179,3 @@ class LinkResolver:
             return rooted
         names_our_folder = posixpath.basename(source.folder) in address.path.split("/")
         return replace(target, must_exist=names_our_folder or not address.path.startswith("/"))
-
-    def _wiki_link(self, link: Link, origin: Entry, folder: str) -> Target | None:
-        """Obsidian writes [[page|label]], and the wikis of GitHub and GitLab write [[label|page]]."""
-        if any("://" in name for name in link.wiki_names):
-            return None
-        checkout = origin.source.checkout
-        is_forge_wiki = checkout is not None and any(forge.is_wiki for forge in checkout.forges)
-        names = link.wiki_names[::-1] if is_forge_wiki else link.wiki_names
-        target = self._wiki_page(names[0], origin, folder)
-        if not target.exists and len(names) > 1:
-            by_label = self._wiki_page(names[1], origin, folder)
-            if by_label.exists:
-                return by_label if is_forge_wiki else replace(by_label, doubt=_ONLY_BY_LABEL)
-        if link.is_image and not target.exists:
-            # Obsidian finds an embedded file in any folder.
-            return replace(target, must_exist=False)
-        return target
-
-    def _wiki_page(self, written: str, origin: Entry, folder: str) -> Target:
-        source = origin.source
-        name, _, heading = nfc(written).partition("#")
-        # Obsidian's #^id names a block, not a heading.
-        anchor = heading if heading and not heading.startswith("^") else None
-        if not name:
-            return Target(source, origin.path, origin, anchor)
-        for start in (folder, source.folder):
-            target = self._places.at_path(source, _joined(start, name.lstrip("/")), anchor)
-            if target.entry:
-                return target
-        namesakes = self._pages.named(name, source)
-        if len(namesakes) == 1:
-            return Target(source, namesakes[0].path, namesakes[0], anchor)
-        if namesakes:
-            return Target(source, None, None, anchor, must_exist=False, doubt=_SEVERAL_PAGES)
-        file = file_from_site_root(source, name, folder)
-        return Target(source, file or _joined(folder, name), None, anchor)
-
-    def for_alert(self, link: str, alert: str) -> Target | None:
-        """None for a link that cannot be placed in any source."""
-        address = None if is_templated(link) else Address.parse(link)
-        return _seeing_includes(self._for_alert(address, alert)) if address else None
-
-    def _for_alert(self, address: Address, alert: str) -> Target | None:
-        if address.url.scheme == "runbook":
-            runbook_id = written_id(unquote(address.url.netloc) + address.path)
-            return Target(None, None, self._catalog.named(runbook_id), address.anchor)
-        if address.is_url:
-            return self._known_places.at_url(address) or self._at_unknown_address(address, alert)
-        return self._at_alerts_path(address)
-
-    def _at_unknown_address(self, address: Address, alert: str) -> Target | None:
-        # A source that knows its own address can rule out other repositories and other sites.
-        if is_file_page(address.url):
-            sources = [source for source in self._catalog.sources if not (source.checkout and source.checkout.forges)]
-        else:
-            sources = [source for source in self._catalog.sources if not source.settings.site_url]
-        entry = self._pages.ending(azure_devops.file_in(address.url) or address.path, sources, alert)
-        return Target(entry.source, entry.path, entry, address.anchor) if entry else None
-
-    def _at_alerts_path(self, address: Address) -> Target | None:
-        path = posixpath.normpath(address.path).lstrip("/")
-        entry = self._file_in_any_source(path)
-        entry = entry or self._pages.ending(path, self._catalog.sources) or self._catalog.get(written_id(path))
-        if entry:
-            return Target(entry.source, entry.path, entry, address.anchor)
-        if not is_markdown(path):
-            return None
-        return Target(None, path, None, address.anchor, possible_sources=self._catalog.sources)
-
-    def _file_in_any_source(self, path: str) -> Entry | None:
-        """`path` may start at the repository's root, or at the source's folder."""
-        for source in self._catalog.sources:
-            for start in ("", source.folder):
-                entry = self._known_places.at_path(source, posixpath.join(start, path), None).entry
-                if entry:
-                    return entry
-        return None

@@ -21,6 +21,12 @@ _COMMIT = re.compile("[0-9a-f]{7,}")
 _MAX_SLASHES_IN_BRANCH = 3
 
 
+def joined(folder: str, path: str) -> str:
+    """A path from the tree's root, which is the empty one."""
+    whole = posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
+    return "" if whole == "." else whole
+
+
 class Places:
     def __init__(self, catalog: Catalog, pages: SitePages, looks_at_files: bool) -> None:
         self._looks_at_files = looks_at_files

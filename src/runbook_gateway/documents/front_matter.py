@@ -24,8 +24,6 @@ from runbook_gateway.documents.statuses import means_withdrawn
 from runbook_gateway.problems import Problem
 from runbook_gateway.text import shorten
 
-__all__ = ["FrontMatter", "Split", "Status", "split"]
-
 _Parsed = TypeVar("_Parsed")
 _STATUSES = get_args(Status)
 _DECLARED_SERVICE = re.compile(

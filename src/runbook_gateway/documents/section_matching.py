@@ -4,33 +4,30 @@ An anchor such as `fix-1` is only a position. Here a section is known by its hea
 text. Where the evidence is thin a section gets no partner, which is safer than another alert's steps.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
+from runbook_gateway.documents.section_likeness import (
+    ALERT_NAME,
+    GENERIC_TITLES,
+    clearly_closest,
+    describe_the_same,
+    is_alert,
+)
 from runbook_gateway.documents.section_tree import Node, SectionTree
 
-# Headings that mean something only under their parent, even where a page has just one of them.
-_GENERIC_TITLES = frozenset(
-    """action actions background cause causes check checks cleanup context dashboards debugging description details
-    diagnose diagnosis diagnostics escalate escalation example examples fix impact investigate investigation links
-    meaning mitigate mitigation mitigations notes overview prerequisites prevention procedure recovery references
-    remediation remedy resolution response rollback runbook severity solution solutions step steps summary symptom
-    symptoms triage troubleshooting validation verification verify workaround""".split()
-) | {"", "how to fix", "how to fix it", "next steps", "root cause", "see also", "what to do"}
-# Such as DiskFull or KubeAPIDown.
-_ALERT_NAME = re.compile(r"\b(?=\w*?[a-z0-9][A-Z])[A-Z]\w*+")
-_WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])")
-# Out of 100. How alike two texts must be, and how far ahead of the next best.
-_SIMILAR = 60
-_CLEAR_LEAD = 5
 # Comparing each with each is quadratic, so it is kept for a few at a time.
 _MAX_COMPARED = 20
-_COMPARED_CHARS = 2000
-
 _Key = Callable[[Node], Hashable]
+
+
+class _Lead(NamedTuple):
+    """What a section follows on its own level. With `## DiskFull` and then `## Fix`, the first acts as a parent."""
+
+    alert: str | None = None
+    # On a page whose headings are not spelt like alerts, the last one that means something by itself.
+    heading: str | None = None
 
 
 def match_sections(old: SectionTree, new: SectionTree) -> dict[Node, Node]:
@@ -64,52 +61,56 @@ class _Matcher:
 
     def _is_generic(self, node: Node) -> bool:
         is_repeated = max(len(tree.by_name.get(node.name, ())) for tree in (self._old, self._new)) > 1
-        return is_repeated or node.name in _GENERIC_TITLES
+        return is_repeated or node.name in GENERIC_TITLES
 
     # Under the same parent, the same heading is the same section.
 
     def _pair_children(self, old: list[Node], new: list[Node]) -> None:
         if not old or not new:
             return
-        leaders = self._leaders(old) | self._leaders(new)
+        leads = self._leads(old) | self._leads(new)
         new_by_name = _grouped(new, lambda node: node.name)
         for name, olds in _grouped(old, lambda node: node.name).items():
             news = new_by_name.get(name, [])
-            if len(olds) == len(news) == 1 and not _follow_different_alerts(olds[0], news[0], leaders):
-                if len(self._unpaired(olds + news)) == 2:
-                    self._pair(olds[0], news[0])
+            if len(olds) == len(news) == 1:
+                self._pair_namesakes(olds[0], news[0], leads)
             elif news:
-                self._pair_repeats(olds, news, leaders)
+                self._pair_repeats(olds, news, leads)
 
-    def _leaders(self, siblings: list[Node]) -> dict[Node, Node]:
-        """On a page with `## DiskFull` and then `## Fix`, the first leads the second as a parent would."""
-        leaders = {}
-        specific = [node for node in siblings if not self._is_generic(node)]
-        alerts = [node for node in specific if _ALERT_NAME.fullmatch(node.title)]
-        leading = set(alerts if len(alerts) > 1 else specific)
-        leader = None
+    def _leads(self, siblings: list[Node]) -> dict[Node, _Lead]:
+        alert_count = sum(map(is_alert, siblings))
+        leads = {}
+        lead = _Lead()
         for node in siblings:
-            if node in leading:
-                leader = node
-            elif leader:
-                leaders[node] = leader
-        return leaders
+            if is_alert(node):
+                leads[node] = _Lead()
+                lead = _Lead(alert=node.name)
+                continue
+            leads[node] = lead
+            if alert_count <= 1 and not self._is_generic(node):
+                lead = lead._replace(heading=node.name)
+        return leads
 
-    def _pair_repeats(self, olds: list[Node], news: list[Node], leaders: dict[Node, Node]) -> None:
-        def leader_name(node: Node) -> str | None:
-            return leaders[node].name if node in leaders else None
+    def _pair_namesakes(self, old: Node, new: Node, leads: dict[Node, _Lead]) -> None:
+        alerts = {leads[old].alert, leads[new].alert}
+        follow_different_alerts = len(alerts) == 2 and None not in alerts
+        # A closing section follows whichever alert is last, so with the same text it is the same section.
+        if follow_different_alerts and old.whole_text != new.whole_text:
+            return
+        if old not in self._partner and new not in self._partner:
+            self._pair(old, new)
 
+    def _pair_repeats(self, olds: list[Node], news: list[Node], leads: dict[Node, _Lead]) -> None:
         # The same text in the same place, in order; then a text that only one of them has, wherever it went.
-        new_by_text = _grouped(news, lambda node: (leader_name(node), node.whole_text))
-        for key, same in _grouped(olds, lambda node: (leader_name(node), node.whole_text)).items():
+        new_by_text = _grouped(news, lambda node: (leads[node], node.whole_text))
+        for key, same in _grouped(olds, lambda node: (leads[node], node.whole_text)).items():
             for old, new in zip(self._unpaired(same), self._unpaired(new_by_text.get(key, [])), strict=False):
                 self._pair(old, new)
-        if len(olds) + len(news) > 2:
-            self._pair_unique(olds, news, lambda node: node.whole_text)
+        self._pair_unique(olds, news, lambda node: node.whole_text)
 
-        new_by_leader = _grouped(news, leader_name)
-        for name, led in _grouped(olds, leader_name).items():
-            self._pair_edited(led, new_by_leader.get(name, []))
+        new_by_lead = _grouped(news, leads.get)
+        for lead, led in _grouped(olds, leads.get).items():
+            self._pair_edited(led, new_by_lead.get(lead, []))
 
     def _pair_edited(self, olds: list[Node], news: list[Node]) -> None:
         self._pair_unique(olds, news, lambda node: node.own_text or node)
@@ -143,23 +144,38 @@ class _Matcher:
         if max(len(olds), len(news)) > _MAX_COMPARED:
             return
         for old in olds:
-            new = _clearly_closest(old, news)
-            if new and new not in self._partner and _clearly_closest(new, olds) is old:
+            new = clearly_closest(old, news)
+            if new and new not in self._partner and clearly_closest(new, olds) is old:
                 self._pair(old, new)
 
     # Elsewhere, or under another heading, it takes the text to show that it is the same section.
 
     def _find_moved_or_renamed(self, old: Node) -> None:
-        namesakes = self._unpaired(self._new.by_name.get(old.name, [])) if not self._is_generic(old) else []
-        if namesakes:
-            new = namesakes[0]
-            has_no_text = not old.whole_text and not new.whole_text
-            if has_no_text or _ALERT_NAME.search(old.title) or new in self._sharing_most_text(old):
-                self._pair(old, new)
-                return
+        if not self._is_generic(old):
+            for new in self._unpaired(self._new.by_name.get(old.name, [])):
+                if self._was_moved(old, new):
+                    self._pair(old, new)
+                    return
         candidates = [new for new in self._sharing_most_text(old) if self._may_be_renamed(old, new)]
         if candidates:
             self._pair(old, min(candidates, key=lambda new: abs(new.level - old.level)))
+
+    def _was_moved(self, old: Node, new: Node) -> bool:
+        if ALERT_NAME.search(old.title):
+            return True
+        if self._are_under_rivals(old, new):
+            return False
+        has_no_text = not old.whole_text and not new.whole_text
+        return has_no_text or new in self._sharing_most_text(old)
+
+    def _are_under_rivals(self, old: Node, new: Node) -> bool:
+        """Under two alerts, or under one section that is gone and one that is new, even the same words differ."""
+        if old.parent in (self._old.root, self._old.title) or new.parent in (self._new.root, self._new.title):
+            return False
+        parents = [node.parent for node in (old, new) if node.parent]
+        if self._partner.get(parents[0]) is parents[1]:
+            return False
+        return all(map(is_alert, parents)) or self._unpaired(parents) == parents
 
     def _sharing_most_text(self, old: Node) -> list[Node]:
         """Unpaired sections that share over half of each one's own blocks. Boilerplate does not count."""
@@ -179,7 +195,7 @@ class _Matcher:
             return False
         if bool(old.children) != bool(new.children) and old.own_text != new.own_text:
             return False
-        if old.children and not _describe_the_same(old, new):
+        if old.children and not describe_the_same(old, new):
             return False
         has_same_parent = old.parent is not None and self._partner.get(old.parent) is new.parent
         if self._is_generic(old) or self._is_generic(new):
@@ -209,7 +225,7 @@ class _Matcher:
                 continue
             old, new = olds[0], news[key][0]
             is_regrouped = (old.parent in self._partner) != (new.parent in self._partner)
-            if is_regrouped and len(self._unpaired([old, new])) == 2 and _clearly_closest(old, [new]):
+            if is_regrouped and len(self._unpaired([old, new])) == 2 and clearly_closest(old, [new]):
                 self._pair(old, new)
 
 
@@ -218,33 +234,3 @@ def _grouped(nodes: Iterable[Node], key: _Key) -> dict[Hashable, list[Node]]:
     for node in nodes:
         groups[key(node)].append(node)
     return dict(groups)
-
-
-def _follow_different_alerts(old: Node, new: Node, leaders: dict[Node, Node]) -> bool:
-    if old not in leaders or new not in leaders or leaders[old].name == leaders[new].name:
-        return False
-    return all(_ALERT_NAME.fullmatch(leaders[node].title) for node in (old, new))
-
-
-def _describe_the_same(old: Node, new: Node) -> bool:
-    """Two alerts can share their steps. Their names, and what they say about themselves, tell them apart."""
-    old_words, new_words = ({word.lower() for word in _WORD.findall(node.title)} for node in (old, new))
-    if not old_words.isdisjoint(new_words):
-        return not old.own_text or not new.own_text or _similarity(old.own_words, new.own_words) >= _SIMILAR
-    if old.own_text or new.own_text:
-        return old.own_text == new.own_text
-    return len(old.children) > 1
-
-
-def _similarity(one: str, other: str) -> float:
-    return fuzz.ratio(one[:_COMPARED_CHARS].split(), other[:_COMPARED_CHARS].split())
-
-
-def _clearly_closest(node: Node, others: list[Node]) -> Node | None:
-    scores = {other: _similarity(node.whole_words, other.whole_words) for other in others}
-    ranked = sorted(others, key=scores.__getitem__, reverse=True)
-    if not ranked or scores[ranked[0]] < _SIMILAR:
-        return None
-    if len(ranked) > 1 and scores[ranked[0]] - scores[ranked[1]] < _CLEAR_LEAD:
-        return None
-    return ranked[0]
