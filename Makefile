@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Needs Node.js 22, nginx, PostgreSQL, actionlint and shellcheck. .ci/run installs them.
+# Needs the programs that .ci/run installs.
 test-integration: .venv/installed-dev tests/outside/node_modules
 	$(BIN)/coverage run -m pytest -q -n auto -m integration
 
@@ -45,8 +45,9 @@ mutate: .venv/installed-dev
 bench: .venv/installed-dev build/peers/installed benchmarks/peers/node_modules
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
+# Needs nginx, wrk and PostgreSQL. ARGS is the number of minutes.
 soak: .venv/installed-dev
-	$(BIN)/python benchmarks/soak.py
+	$(BIN)/python benchmarks/soak.py $(ARGS)
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=...")'

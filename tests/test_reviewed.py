@@ -153,6 +153,7 @@ def test_a_runbook_that_only_main_has_is_not_denied(team):
     citation = team.read("new")["citation"]
     team.git("checkout", "-q", team.first)
     assert citation in team.read("new")["message"]
+    assert citation in team.ask("find_runbook_for_alert", alert="New")["message"]
     hidden, missing = (ask(team.view("a"), "read_runbook", service=name) for name in ("new", "other"))
     assert hidden == missing
 

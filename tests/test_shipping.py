@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx2
 import pytest
 import yaml
+from services import nginx
 from support import PROJECT, free_port, modern, page, tokens, until
 
 pytestmark = pytest.mark.integration
@@ -155,41 +156,28 @@ def test_tls_without_a_proxy(examples, serve, certificate):
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
-def test_stopping_one_of_two_replicas_behind_nginx_loses_no_read(examples, serve, spawn, certificate, tmp_path, ending):
-    port = free_port()
-    url = f"https://127.0.0.1:{port}/mcp"
-    examples.configure(auth=tokens(ann=[]), http={"public_url": url, "requests_per_minute": 10**6})
+def test_stopping_one_of_two_replicas_behind_nginx_loses_no_read(examples, serve, ending):
+    examples.configure(auth=tokens(ann=[]), http={"requests_per_minute": 10**6})
     examples.commit()
     replicas = [serve(examples), serve(examples.clone("second"))]
-    site = (
-        (PROJECT / "deploy/nginx.conf")
-        .read_text()
-        .replace("/etc/nginx/tls", str(tmp_path))
-        .replace("443", f"127.0.0.1:{port}")
-    )
-    site = re.sub(r":800([12]);", lambda match: f":{replicas[int(match[1]) - 1].port};", site)
-    scratch = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (tmp_path / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {scratch}\n{site} }}"
-    )
-    spawn(port, "nginx", "-p", tmp_path, "-e", "errors", "-c", "nginx.conf")
-
     body, headers = modern("tools/call", {"name": "read_runbook", "arguments": {"service": "checkout"}})
     turns = itertools.count()
 
     def read_on(_):
         citations = set()
-        with httpx2.Client(verify=certificate, headers=headers | {"authorization": "Bearer ann"}) as client:
+        with httpx2.Client(verify=proxy.tls, headers=headers | {"authorization": "Bearer ann"}) as client:
             while (turn := next(turns)) < 1200:
                 if turn == 400:
                     getattr(replicas[0].process, ending)()
                 if turn == 800:
                     replicas[0].process.wait(30)
                 citations.add(
-                    client.post(url, json=body).raise_for_status().json()["result"]["structuredContent"]["citation"]
+                    client.post(proxy.url, json=body)
+                    .raise_for_status()
+                    .json()["result"]["structuredContent"]["citation"]
                 )
         return citations
 
-    with ThreadPoolExecutor(8) as pool:
+    with nginx([replica.port for replica in replicas]) as proxy, ThreadPoolExecutor(8) as pool:
         assert set().union(*pool.map(read_on, range(8))) == {examples.read("checkout")["citation"]}
     assert all('"outcome":"ok"' in replica.log.read_text() for replica in replicas)

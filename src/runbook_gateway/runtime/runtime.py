@@ -13,7 +13,7 @@ from runbook_gateway.catalog.state import Entry
 from runbook_gateway.loading.loader import Loader
 from runbook_gateway.loading.source import Source
 from runbook_gateway.runtime.reporting import report
-from runbook_gateway.runtime.snapshot import Snapshot as Snapshot
+from runbook_gateway.runtime.snapshot import Snapshot
 from runbook_gateway.runtime.tasks import BackgroundTask, Stopped
 from runbook_gateway.runtime.watcher import Watcher
 from runbook_gateway.search.searcher import Searcher

@@ -17,6 +17,7 @@ from runbook_gateway.tools.alert_warnings import MATCHES_LISTED, lookup_warnings
 from runbook_gateway.tools.arguments import Arguments, text_field
 from runbook_gateway.tools.reading import Reading, reading_of
 from runbook_gateway.tools.results import Pointer
+from runbook_gateway.tools.revisions import lacking_here
 from runbook_gateway.tools.tool import Cost, Tool, always, costing
 from runbook_gateway.tools.view import CallerView, point_at
 
@@ -89,7 +90,13 @@ def find_runbook_for_alert(view: CallerView, arguments: AlertArguments) -> Alert
         raise Refusal("invalid_arguments", f"No alert's name could be found in this text. {_WHAT_TO_DO}")
     answered = [lookup for lookup in lookups if lookup.served]
     if not answered:
-        raise _refusal(view, lookups, left_out)
+        refusal = _refusal(view, lookups, left_out)
+        reviewed = view.reviewed if view.is_off_reviewed_branch else None
+        if reviewed:
+            there, _ = look_up(text, arguments.runbook_url, arguments.labels, reviewed.alerts)
+            entries = [match.entry for lookup in there for match in lookup.served]
+            refusal.message = lacking_here(entries[0]) if entries else refusal.message
+        raise refusal
 
     chosen = _only_match(lookups)
     about = next(lookup for lookup in answered if chosen is None or chosen in lookup.served)

@@ -45,12 +45,17 @@ def served(view: CallerView, service: str, runbook: str | None) -> Entry:
         reviewed = view.reviewed if refusal.code.startswith("unknown_") and view.is_off_reviewed_branch else None
         entry = reviewed.catalog.named(RunbookId(service, runbook)) if reviewed else None
         if entry and entry.is_served:
-            citation = Citation(entry.id, entry.document.digest)
-            refusal.message = (
-                f"This checkout lacks that runbook, but {reviewed_branch(entry)} has it. "
-                f"Update the checkout, or get its text by verifying the citation {citation}."
-            )
+            refusal.message = lacking_here(entry)
         raise
+
+
+def lacking_here(reviewed: Entry) -> str:
+    """In place of "there is no runbook", for one that only the reviewed branch has."""
+    citation = Citation(reviewed.id, reviewed.document.digest)
+    return (
+        f"This checkout lacks that runbook, but {reviewed_branch(reviewed)} has it. "
+        f"Update the checkout, or get its text by verifying the citation {citation}."
+    )
 
 
 def choose(view: CallerView, entry: Entry, wanted: str) -> Chosen:
