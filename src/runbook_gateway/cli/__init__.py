@@ -12,6 +12,7 @@ from runbook_gateway import __version__
 _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 # Each command's module is imported only when it is run, since imports are most of a command's time.
 _MODULES = {
+    "init": "init",
     "serve": "serve",
     "list": "read",
     "show": "read",
@@ -22,6 +23,7 @@ _MODULES = {
     "sync": "sync",
     "check": "review",
     "diff": "review",
+    "report": "report",
     "new": "new",
     "connect": "connect",
     "schema": "schema",
