@@ -7,7 +7,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.site_files import file_at, is_page_address
+from runbook_gateway.catalog.site_files import file_at, file_from_site_root, is_page_address
 from runbook_gateway.catalog.site_pages import SitePages
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.catalog.targets import Address, Target
@@ -35,6 +35,9 @@ class Places:
 
     def _file_at(self, source: SourceState, path: str) -> str | None:
         return file_at(source, path) if self._looks_at_files else None
+
+    def file_from_site_root(self, source: SourceState, path: str, folder: str) -> str | None:
+        return file_from_site_root(source, path, folder) if self._looks_at_files else None
 
     def at_path(self, source: SourceState, path: str, anchor: str | None) -> Target:
         entry = self._file_in_repository(source, path)

@@ -16,13 +16,13 @@ _GENERATORS_SETTINGS = (
 _PAGE_ENDINGS = (".md", ".mdx", ".html.md", ".html.md.erb", ".md.erb")
 # A site serves what is in these from its root.
 _STATIC_FOLDERS = ("", "static", "public")
-_HTML_EXTENSION = re.compile(r"\.html?\Z")
+HTML_EXTENSION = re.compile(r"\.html?\Z")
 _FILE_EXTENSION = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{0,7}\Z")
 
 
 def is_page_address(path: str) -> bool:
     """Whether it is written as a site's route, such as db/restore/ or restore.html, and not as a file."""
-    return not _FILE_EXTENSION.search(_HTML_EXTENSION.sub("", path))
+    return not _FILE_EXTENSION.search(HTML_EXTENSION.sub("", path))
 
 
 def folders_up_from(folder: str) -> Iterator[str]:
@@ -51,7 +51,7 @@ def file_at(source: SourceState, path: str) -> str | None:
         return path
     if is_markdown(path):
         return None
-    stem = _HTML_EXTENSION.sub("", path)
+    stem = HTML_EXTENSION.sub("", path)
     return next((stem + ending for ending in _PAGE_ENDINGS if source.tree.exists(stem + ending)), None)
 
 
@@ -59,7 +59,10 @@ def file_from_site_root(source: SourceState, path: str, folder: str) -> str | No
     """The site's root is not known, but it is `folder` or one above it."""
     for root in folders_up_from(folder):
         for static in _STATIC_FOLDERS:
-            found = file_at(source, posixpath.normpath(posixpath.join(root, static, path.strip("/"))))
+            start = posixpath.join(root, static).rstrip("/")
+            if static and not (source.tree and source.tree.exists(start)):
+                continue
+            found = file_at(source, posixpath.normpath(posixpath.join(start, path.strip("/"))))
             if found:
                 return found
     return None

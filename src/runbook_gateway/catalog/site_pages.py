@@ -8,11 +8,11 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.site_files import HTML_EXTENSION
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.ids import fold, is_index, nfc, page_name, without_extension
 from runbook_gateway.sources.trees import relative_to
 
-_HTML_EXTENSION = re.compile(r"\.html?\Z")
 # Docusaurus drops the 01- of 01-failover, but not the start of a date or a version.
 _NUMBER_PREFIX = re.compile(r"(?<![^/])\d++(?![-_.]\d)[-_.]++(?=[^/])")
 _RUNBOOK_WORD = re.compile(r"(run|play)-?books?")
@@ -23,7 +23,7 @@ _Index = dict[str, list[Entry]]
 
 def page_of(path: str) -> str:
     """A path as a docs site publishes it: lower-cased, with no extension, an index page as its folder."""
-    path = _HTML_EXTENSION.sub("", without_extension(path.strip("/")))
+    path = HTML_EXTENSION.sub("", without_extension(path.strip("/")))
     if is_index(path):
         path = posixpath.dirname(path)
     return fold(path).replace(" ", "-")

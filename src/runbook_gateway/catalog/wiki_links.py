@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from runbook_gateway.catalog.places import Places, joined
-from runbook_gateway.catalog.site_files import file_from_site_root
 from runbook_gateway.catalog.site_pages import SitePages
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.catalog.targets import Target
@@ -52,5 +51,5 @@ class WikiLinks:
             return Target(source, namesakes[0].path, namesakes[0], anchor)
         if namesakes:
             return Target(source, None, None, anchor, must_exist=False, doubt=_SEVERAL_PAGES)
-        file = file_from_site_root(source, name, folder)
+        file = self._places.file_from_site_root(source, name, folder)
         return Target(source, file or joined(folder, name), None, anchor)
