@@ -72,7 +72,7 @@ class _Builder:
             else:
                 self.report["warnings"].append(f"Only the {MAX_MISSES:,} commonest misses are listed.")
         if tally.skipped_lines and not tally.lookups:
-            self.report["warnings"].append("No lookup was found in the log. Is `usage_log` set, and is this its file?")
+            self.report["warnings"].append("No lookup was counted. Check --since, and that this is the usage log.")
 
     def _add_miss(self, miss: Miss) -> None:
         text = safe_text(miss.text)

@@ -1,7 +1,7 @@
 """The report as people read it: a few tables, with what to do next at the top."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -31,8 +31,13 @@ class Table(NamedTuple):
 class _Workload:
     runbooks: int = 0
     reads: int = 0
-    to_review: int = 0
-    to_write: int = 0
+    # Each with the most pressing first.
+    to_write: list[str] = field(default_factory=list)
+    to_review: list[str] = field(default_factory=list)
+
+    @property
+    def tasks(self) -> list[str]:
+        return self.to_write + self.to_review
 
 
 def summary_of(report: Report) -> str:
@@ -50,18 +55,22 @@ def summary_of(report: Report) -> str:
 
 def tables_of(report: Report) -> list[Table]:
     """Only those that have rows."""
-    most_read = sorted(report["runbooks"], key=lambda runbook: -runbook["reads"])
+    most_read = sorted(report["runbooks"], key=_most_read_then_oldest)
     tables = [
         _to_write(report),
         _to_review(most_read),
         Table("Alerts without a runbook", ["alert"], [[Name(name)] for name in report["alerts_without_runbook"]]),
         _without_owner(most_read),
-        _by_owner(report),
+        _by_owner(report["missed"], most_read),
         _since_answered(report),
     ]
     if report["usage"] is None:
         tables = [_without_column(table, "reads") for table in tables]
     return [table for table in tables if table.rows]
+
+
+def _most_read_then_oldest(runbook: RunbookRow) -> tuple[int, str]:
+    return -runbook["reads"], runbook["changed_at"] or ""
 
 
 def needs_review(runbook: RunbookRow) -> bool:
@@ -104,22 +113,24 @@ def _without_owner(runbooks: list[RunbookRow]) -> Table:
     return Table("Runbooks with no owner", ["reads", "runbook"], rows, measure="reads")
 
 
-def _by_owner(report: Report) -> Table:
+def _by_owner(missed: list[MissRow], runbooks: list[RunbookRow]) -> Table:
     workloads: dict[str | None, _Workload] = defaultdict(_Workload)
-    for runbook in report["runbooks"]:
+    for runbook in runbooks:
         workload = workloads[runbook["owner"]]
         workload.runbooks += 1
         workload.reads += runbook["reads"]
-        workload.to_review += needs_review(runbook)
-    for miss in report["missed"]:
-        workloads[miss["owner"]].to_write += 1
+        if needs_review(runbook):
+            workload.to_review.append(runbook["id"])
+    for miss in missed:
+        workloads[miss["owner"]].to_write.append(miss["text"])
 
     rows: list[list[Cell]] = []
-    for owner, workload in sorted(workloads.items(), key=lambda item: -item[1].to_write - item[1].to_review):
-        rows.append(
-            [_owner(owner) or "nobody", workload.to_write, workload.to_review, workload.runbooks, workload.reads]
-        )
-    return Table("By owner", ["owner", "to write", "to review", "runbooks", "reads"], rows, measure="runbooks")
+    for owner in sorted(workloads, key=lambda owner: -len(workloads[owner].tasks)):
+        workload = workloads[owner]
+        counts = [workload.runbooks, workload.reads, len(workload.to_write), len(workload.to_review)]
+        first_task = Name(workload.tasks[0]) if workload.tasks else ""
+        rows.append([_owner(owner) or "nobody", *counts, first_task])
+    return Table("By owner", ["owner", "runbooks", "reads", "to write", "to review", "start with"], rows)
 
 
 def _since_answered(report: Report) -> Table:

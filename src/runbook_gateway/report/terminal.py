@@ -50,7 +50,8 @@ def _grid(table: Table, top: int) -> Grid:
         columns.append([_text(cell) for cell in cells])
         if title == table.measure and any(numbers):
             grid.add_column("", no_wrap=True)
-            columns.append([_bar(number, max(numbers)) for number in numbers])
+            largest = max(numbers)
+            columns.append([_bar(number, largest) for number in numbers])
     for row in zip(*columns, strict=True):
         grid.add_row(*row)
     return grid
