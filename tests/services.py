@@ -56,11 +56,14 @@ class Proxy(NamedTuple):
 
 
 @contextmanager
-def nginx(replica_ports):
+def nginx(replica_ports, with_tls=True):
     """deploy/nginx.conf, with only its addresses and its certificate's folder changed."""
     port = free_port()
+    scheme = "https" if with_tls else "http"
     with tempfile.TemporaryDirectory() as folder:
         site = (PROJECT / "deploy/nginx.conf").read_text()
+        if not with_tls:
+            site = site.replace("listen 443 ssl", "listen 443")
         site = site.replace("listen 443", f"listen 127.0.0.1:{port}").replace("/etc/nginx/tls", folder)
         site = site.replace(":8001 ", f":{replica_ports[0]} ").replace(":8002 ", f":{replica_ports[1]} ")
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -73,7 +76,7 @@ def nginx(replica_ports):
         with subprocess.Popen(["nginx", "-p", folder, "-e", "errors", "-c", "nginx.conf"]) as process:
             try:
                 until(lambda: is_listening(port))
-                yield Proxy(f"https://127.0.0.1:{port}/mcp", tls)
+                yield Proxy(f"{scheme}://127.0.0.1:{port}/mcp", tls)
             finally:
                 process.terminate()
 

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import httpx2
 import pytest
+from raw_http import raw_request
 from support import COMMAND, free_port, modern, page, tokens, until
 
 READ = {"name": "read_runbook", "arguments": {"service": "a"}}
@@ -35,15 +36,6 @@ def connect():
             return connection
 
         yield open_one
-
-
-def raw_request(method, params, token):
-    body, headers = modern(method, params)
-    content = json.dumps(body)
-    headers |= {"host": "localhost", "authorization": f"Bearer {token}"}
-    headers |= {"content-type": "application/json", "content-length": len(content)}
-    lines = ["POST /mcp HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", content]
-    return "\r\n".join(lines).encode()
 
 
 def read_until_closed(connection):
