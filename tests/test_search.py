@@ -192,6 +192,11 @@ def test_copies_of_a_page_are_not_its_rivals(folder):
     assert matches(result) == ["strong", "possible"]
 
 
+def test_the_same_steps_under_another_title_are_no_copy(folder):
+    folder.write({f"{name}.md": f"---\ntitle: {name} disk full\n---\nAsk the owner.\n" for name in ("web", "db")})
+    assert matches(search(folder, "disk full")) == ["possible", "possible"]
+
+
 def test_one_page_of_many_alerts(folder):
     sections = [f"## {name}\n\n### Meaning\n\n{text}\n\n### Fix\n\nAsk the owner." for name, text in ALERTS.items()]
     folder.write({"alerts.md": page("Alerts", "\n\n".join(sections))})

@@ -62,7 +62,8 @@ def key_of(entry: Entry) -> str:
 
 def analyse(entry: Entry) -> Analysis:
     meta = entry.document.meta
-    name_words = words_of(" ".join([entry.document.title or "", str(entry.id), *meta.alerts, *meta.tags]))
+    title = entry.document.title or ""
+    name_words = words_of(" ".join([title, str(entry.id), *meta.alerts, *meta.tags]))
     names = list(dict.fromkeys(terms_of(name_words)))
     name_pairs = list(dict.fromkeys(_pairs_in(name_words)))
     weighted_names = (names + name_pairs) * _NAME_WEIGHT
@@ -96,7 +97,7 @@ def analyse(entry: Entry) -> Analysis:
         Passage(Kind.OPENING, opening, len(names) + len(opening_words)),
         *sections,
     ]
-    return Analysis(passages, {*name_words, *all_words}, _hash_of(all_words[len(summary_words) :]))
+    return Analysis(passages, {*name_words, *all_words}, _hash_of([title, *all_words]))
 
 
 def _with_heading(headings: list[_Heading], section: Section) -> list[_Heading]:
@@ -115,5 +116,5 @@ def _pairs_in(words: list[str]) -> list[int]:
 
 
 def _hash_of(words: list[str]) -> int:
-    digest = hashlib.blake2b(" ".join(words).encode(), digest_size=8).digest()
+    digest = hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
