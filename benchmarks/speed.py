@@ -56,7 +56,7 @@ def edit_time(server: Stdio, folder: Path) -> Callable[[], float]:
 
 class Benchmarks:
     def __init__(self, scratch: Path, runbooks: Path | None, queries: Path | None) -> None:
-        self.scratch, self._runbooks, self._queries = scratch, runbooks, queries
+        self.scratch, self.runbooks, self.queries = scratch, runbooks, queries
 
     @cached_property
     def usual(self) -> Path:
@@ -83,13 +83,13 @@ class Benchmarks:
     def corpus(self) -> None:
         """On the folder and queries given, else on made-up ones."""
         folder, generator = self.scratch / "corpus", random.Random(2)
-        shutil.copytree(self._runbooks or self.usual / "runbooks", folder / "runbooks", copy_function=shutil.copyfile)
+        shutil.copytree(self.runbooks or self.usual / "runbooks", folder / "runbooks", copy_function=shutil.copyfile)
         for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add"]):
             corpus.git(folder, *command)
         queries = [corpus.words(generator, 8) for _ in range(50)]
-        if self._queries:
-            queries = [json.loads(line)["query"] for line in self._queries.read_text().splitlines()]
-        name = f"{len(list(folder.rglob('*.md')))} {'real' if self._runbooks else 'made-up'} runbooks"
+        if self.queries:
+            queries = [json.loads(line)["query"] for line in self.queries.read_text().splitlines()]
+        name = f"{len(list(folder.rglob('*.md')))} {'real' if self.runbooks else 'made-up'} runbooks"
         with Stdio(serving(folder)) as ours, Stdio(VAULT, vault_settings(folder)) as vault:
             first = ours.call("list_runbooks")["runbooks"][-1]
             time.sleep(10)

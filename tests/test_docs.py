@@ -28,6 +28,8 @@ def blocks(language):
 def test_commands(examples, monkeypatch, command):
     shutil.copytree(PROJECT / "deploy", examples.root / "deploy")
     examples.configure(incidents={})
+    if command.startswith("runbook-gateway init"):
+        examples.config.unlink()
     monkeypatch.chdir(examples.root)
     program, *arguments = shlex.split(command)
     result = run_cli(*arguments)
@@ -43,6 +45,8 @@ def test_configuration(folder, text):
 @pytest.mark.parametrize("transcript", blocks("console"))
 def test_transcripts(examples, transcript):
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    if "$ runbook-gateway init" in transcript:
+        examples.config.unlink()
     replayed = ""
     for line in transcript.splitlines():
         if line.startswith("$ "):
