@@ -369,6 +369,20 @@ def test_an_outage_never_stops_reads_and_passes(site, serve):
     until(lambda: server.http.get("/healthz").json()["status"] == "ok")
 
 
+IMPATIENCE = "from runbook_gateway.server import incident_tools; incident_tools._STORE_SECONDS = 0.2"
+
+
+def test_a_store_that_hangs_holds_up_neither_callers_nor_health(site, serve, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(IMPATIENCE)
+    server = serve(site, env={"PYTHONPATH": str(tmp_path)})
+    with closing(sqlite3.connect(site.root / "incidents.db")) as another_program:
+        another_program.execute("BEGIN EXCLUSIVE")
+        assert "did not answer" in server.call("create_incident", service="db", title="T")["message"]
+        assert server.http.get("/healthz").json()["incident_store"] == "unavailable"
+        assert server.call("read_runbook", service="db")["title"] == "DB"
+    until(lambda: server.http.get("/healthz").json()["status"] == "ok")
+
+
 @pytest.mark.integration
 def test_postgres_going_away_and_coming_back(site):
     with postgres() as server:

@@ -72,7 +72,9 @@ class IncidentTools:
         id_key = shared_key(settings, "incident IDs") if over_http else None
         self._recorder = IncidentRecorder(open_store(settings.incidents.store), settings.incidents.retention, id_key)
         # Not the threads that read runbooks, which an outage of the store must not hold up.
-        self._workers = Workers()
+        self._workers = Workers(may_hang=True)
+        # So that busy writers do not make the store look unreachable.
+        self._probe_workers = Workers(may_hang=True)
         self._probe: asyncio.Task[bool] | None = None
         secret = settings.request_state_secret
         key = secret.get_secret_value() if secret else secrets.token_bytes(32)
@@ -82,7 +84,7 @@ class IncidentTools:
     async def is_reachable(self) -> bool:
         """Answers within a second, with one probe in flight however often it is asked."""
         if self._probe is None or self._probe.done():
-            self._probe = asyncio.create_task(asyncio.to_thread(self._recorder.is_reachable))
+            self._probe = asyncio.create_task(self._probe_workers.run(Cost.WORKER, self._recorder.is_reachable))
         probe = self._probe
         await asyncio.wait([probe], timeout=_PROBE_SECONDS)
         return probe.done() and probe.result()
