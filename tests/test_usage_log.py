@@ -17,7 +17,9 @@ from runbook_gateway.usage.lookups import DESCRIBERS, lookup_of
 def site(folder):
     folder.configure(usage_log="logs/usage.jsonl")
     folder.usage = folder.root / "logs/usage.jsonl"
-    return folder.write({"db/disk.md": page("Disk full", alerts="DiskFull"), "old.md": page("Old", status="retired")})
+    return folder.write(
+        {"db/disk.md": page("Disk full", alerts="DiskFull"), "old.md": page("Old", status="retired", alerts="OldNews")}
+    )
 
 
 def lines_in(file, count):
@@ -41,6 +43,12 @@ def logged(kind, text, outcome="ok", returned=(), read=None, missed=()):
             logged("service", "db/cpu", "unknown_runbook", missed=["db/cpu"]),
         ),
         ("read_runbook", {"service": "old"}, logged("service", "old", "runbook_retired")),
+        ("find_runbook_for_alert", {"alert": "OldNews"}, logged("alert", "OldNews", "runbook_retired")),
+        (
+            "find_runbook_for_alert",
+            {"alert": {"alerts": [{"labels": {"alertname": "OldNews", "customer": "zebra"}}]}},
+            logged("alert", "OldNews", "runbook_retired"),
+        ),
         ("list_runbooks", {"service": "mq"}, logged("service", "mq", "unknown_service", missed=["mq"])),
         ("search_runbooks", {"query": "disk\nfull"}, logged("search", "disk full", returned=["db/disk"])),
         ("search_runbooks", {"query": "zebra"}, logged("search", "zebra", missed=["zebra"])),

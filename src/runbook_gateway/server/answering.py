@@ -1,7 +1,7 @@
 """Answering from runbooks: on the right thread, from the right snapshot, and into the usage log."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from runbook_gateway.errors import Refusal
@@ -11,8 +11,7 @@ from runbook_gateway.server.workers import Workers
 from runbook_gateway.tools.access import Caller
 from runbook_gateway.tools.tool import Cost
 from runbook_gateway.tools.view import CallerView
-
-Json = Mapping[str, Any]
+from runbook_gateway.usage.lookups import Json
 
 
 class Question(NamedTuple):
