@@ -3,9 +3,8 @@
 import argparse
 import importlib
 import json
+import os
 import random
-import re
-import shutil
 import statistics
 import sys
 import tempfile
@@ -30,7 +29,6 @@ from harness import (
     listening,
     load,
     medians,
-    peak_megabytes,
     request,
     row,
     run_time,
@@ -79,37 +77,6 @@ class Benchmarks:
         )
         for peer, theirs in (("import", imported), ("markdown-vault-mcp", vault), ("TypeScript", node)):
             row("first read, 400 runbooks, 10,000 commits", ours, "ms", peer, theirs)
-
-    def corpus(self) -> None:
-        """On the folder and queries given, else on made-up ones."""
-        folder, generator = self.scratch / "corpus", random.Random(2)
-        shutil.copytree(self.runbooks or self.usual / "runbooks", folder / "runbooks", copy_function=shutil.copyfile)
-        for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add"]):
-            corpus.git(folder, *command)
-        queries = [corpus.words(generator, 8) for _ in range(50)]
-        if self.queries:
-            queries = [json.loads(line)["query"] for line in self.queries.read_text().splitlines()]
-        name = f"{len(list(folder.rglob('*.md')))} {'real' if self.runbooks else 'made-up'} runbooks"
-        with Stdio(serving(folder)) as ours, Stdio(VAULT, vault_settings(folder)) as vault:
-            first = ours.call("list_runbooks")["runbooks"][-1]
-            time.sleep(10)
-            # The peer requires every word, so it finds little for a sentence, and is quick about it.
-            short = [" ".join(sorted(re.findall("[a-z]+", query.lower()), key=len)[-2:]) for query in queries]
-            for kind, asked, fresh in (
-                ("sentences", queries, True),
-                ("two words", short, True),
-                ("repeated", queries, False),
-            ):
-                tools = (ours, "search_runbooks"), (vault, "search")
-                measures = [
-                    server.round_trip([request(tool, {"query": q}, fresh) for q in asked], len(asked))
-                    for server, tool in tools
-                ]
-                times = medians(ROUNDS, *measures)
-                row(f"keyword search, {name}, {kind}", times[0], "ms", "markdown-vault-mcp", times[1])
-        arguments = {"service": first["service"], "runbook": first["runbook"]}
-        times = medians(ROUNDS, first_answer(serving(folder), "read_runbook", arguments), import_time)
-        row(f"first read, {name}, 1 commit", times[0], "ms", "import", times[1])
 
     def stdio(self) -> None:
         same = [request("read_runbook", ONE, False)]
@@ -183,24 +150,16 @@ class Benchmarks:
             row("a saved edit is served, 400 runbooks", *medians(ROUNDS, edit_time(server, self.usual)), "ms")
 
     def scale(self) -> None:
-        generator, figures = random.Random(3), []
-        searches = [request("search_runbooks", {"query": corpus.words(generator, 8)}, True) for _ in range(200)]
+        starts = []
+        edits = []
         for size in (10_000, 1000):
             folder = corpus.catalog(self.scratch / f"scale-{size}", size)
-            [start] = medians(5, first_answer(serving(folder), "read_runbook", ONE))
+            starts += medians(5, first_answer(serving(folder), "read_runbook", ONE))
             with Stdio(serving(folder)) as server:
-                indexing = seconds(lambda server=server: server.exchange(searches[0]))
-                search, [edit] = server.round_trip(searches, 200)(), medians(5, edit_time(server, folder))
-                figures.append([start, indexing, search, edit, peak_megabytes(server.process.pid)])
-        names = [
-            "first read",
-            "first search, straight after the start",
-            "search",
-            "a saved edit is served",
-            "peak memory",
-        ]
-        for name, large, small in zip(names, *figures, strict=True):
-            row(f"{name}, 10,000 runbooks", large, "MB" if "memory" in name else "ms", "1,000", small)
+                server.call("search_runbooks", query="kubectl")
+                edits += medians(5, edit_time(server, folder))
+        row("first read, 10,000 runbooks", starts[0], "ms", "1,000", starts[1])
+        row("a saved edit is served, 10,000 runbooks", edits[0], "ms", "1,000", edits[1])
 
     def extremes(self) -> None:
         figures = [self._extremes(fraction) for fraction in (1, 10)]
@@ -289,18 +248,20 @@ class Benchmarks:
                         )
 
 
-OWN_PARTS = ["start", "corpus", "stdio", "http", "commands", "live", "scale", "extremes", "incidents"]
+OWN_PARTS = ["start", "stdio", "http", "commands", "live", "scale", "extremes", "incidents"]
 # Each speed_NAME.py beside this file is a part too.
 PARTS = OWN_PARTS + sorted(path.stem.removeprefix("speed_") for path in HERE.glob("speed_*.py"))
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--runbooks", type=Path, help="a folder of real runbooks, for `corpus`")
+    parser.add_argument("--runbooks", type=Path, help="a folder of real runbooks, for `search`")
     parser.add_argument("--queries", type=Path, help="their queries, as for search_quality.py")
     options = parser.parse_args()
     print("| work | gateway | beside | ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
+        # Keeps indexes out of the user's cache.
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         benchmarks = Benchmarks(Path(scratch), options.runbooks, options.queries)
         for part in options.parts or PARTS:
             if part in OWN_PARTS:

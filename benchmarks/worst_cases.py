@@ -49,8 +49,9 @@ SITES = ["!!! a\n", '=== "a"\n\n    - b\n', ":::a b\n", "[^№]: a\n", "[[", "[[
 SECRETS = ["ghp_", "eyJ-", "://a:b", "://a?pwd=", "-----BEGIN PRIVATE " + "KEY-----\nComment: ", "secret_access_key "]
 WORDS = ['{{< ref "a" >}}', "http://a ", "TODO\n", "磁", "aB", "é ", "\u200b", "\u2067שלום\u2069 "]
 SHELL = ["    $ a \\\n", "    $ a '\n", "    $ a@"]
+INCLUDES = ['--8<-- "a№"\n', '--8<-- "a.md:1"\n', "{% include a№.md %}", "{% include a ", '<%= partial "a', "{{< a "]
 FRAGMENTS = {
-    "a.md": BLOCKS + INLINE + HTML + TABLES + SECTIONS + SITES + SECRETS + WORDS + SHELL,
+    "a.md": BLOCKS + INLINE + HTML + TABLES + SECTIONS + SITES + SECRETS + WORDS + SHELL + INCLUDES,
     "a.mdx": ["<A ", "<A {", '<A "\n', "<A/>", "<A>\n", "{/*", "import a\n\n"],
     "a.md.erb": ["<%", "<%\n", "<%= a %>", "<% a %>\n"],
 }

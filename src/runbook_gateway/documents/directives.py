@@ -14,11 +14,11 @@ _SNIPPET_FENCE = re.compile(r"^[ \t>]*+-+8<-+[ \t]*$", re.MULTILINE)
 _SNIPPET_LINE = re.compile(r"^[ \t>]*+(?P<path>[^;\s][^\n]*)", re.MULTILINE)
 _SNIPPET_PART = re.compile(r"(?P<path>.+?):(?P<part>[-\d:,]+|[a-zA-Z][\w-]*)")
 _PATH = r"""(?:"(?P<double>[^"\n]{1,500})"|'(?P<single>[^'\n]{1,500})'|(?P<bare>[^\s"'{}%!<>()]{1,500}))"""
+# Up to the end of this tag or the start of the next, so that unclosed ones are cheap.
+_OPTIONS = r"(?:[^%]|(?<!\{)%(?!\})){0,1000}+"
 _TAGS = (
     # Jekyll, Jinja and mkdocs-include-markdown-plugin
-    re.compile(
-        rf"\{{%-?\s*include(?:_relative|_cached|-markdown)?\s+{_PATH}(?P<options>(?:[^%]|%(?!\}})){{0,1000}})%\}}"
-    ),
+    re.compile(rf"\{{%-?\s*include(?:_relative|_cached|-markdown)?\s+{_PATH}(?P<options>{_OPTIONS})%\}}"),
     # markdown-include
     re.compile(rf"\{{! *{_PATH} *!\}}(?P<options>)"),
     # mdBook
@@ -28,7 +28,7 @@ _TAGS = (
 )
 _TAG_HINTS = ("{%", "{!", "#include", "[!")
 _BETWEEN = re.compile(r"""\b(?P<edge>start|end)=(?P<quote>["'])(?P<marker>.+?)(?P=quote)""")
-_PARTIAL = re.compile(r"""<%=\s*partial[ (]\s*:?["']?(?P<path>[\w./-]{1,500})["']?(?:[^%]|%(?!>)){0,1000}%>""")
+_PARTIAL = re.compile(r"""<%=\s*partial[ (]\s*:?["']?(?P<path>[\w./-]{1,500})["']?(?:[^%]|(?<!<)%(?!>)){0,1000}+%>""")
 _IMPORT = re.compile(r"""^import +(?P<name>\w+)[^\n"']{0,200} from +["'](?P<path>[^"'\n]{1,500})["'];?""", re.M)
 _RAW_LOADER = "!!raw-loader!"
 _SHORTCODE = re.compile(r"\{\{[<%] *(?P<name>\w[\w/-]{0,80})\s+(?P<arguments>[^{}]{1,1000}?)\s*/?[>%]\}\}")
