@@ -69,6 +69,7 @@ def test_it_says_what_it_found_and_what_comes_next(project):
         (plain("ops/Play-Books/a.md", "docs/a.md", "docs/b.md"), ["ops/Play-Books"]),
         (with_steps("nachts/db/a.md", "nachts/db/b.md") | plain("nachts/web/c.md", "docs/api.md"), ["nachts"]),
         (plain("notes/a.md", "notes/b.md", "README.md", "CHANGELOG.md"), ["notes"]),
+        (plain("docs/sops.md", "docs/writing-runbooks.md", "docs/a.md"), ["docs"]),
         (plain("ops/a.md", "docs/a.md", "docs/b.md"), ["ops"]),
         (plain("docs/troubleshooting/a.md", "docs/troubleshooting/b.md", *(f"docs/{n}.md" for n in "abcde")), ["docs"]),
         (plain("RUNBOOK.md", "README.md", "docs/api.md"), ["RUNBOOK.md"]),
@@ -104,10 +105,13 @@ def test_alerts_show_which_folder_it_is(project):
     assert project.paths == ["kb"]
 
 
-def test_a_linked_page_brings_its_neighbours(project):
-    alerts = rules(linked("DiskFull", "https://example.com/a"))
-    project.set_up(plain(*(f"kb/{name}.md" for name in "abcde")) | {"alerts.yml": alerts} | CODE)
-    assert project.paths == ["kb"]
+@pytest.mark.parametrize(
+    "path, expected", [("kb/web/disk.md", "kb"), ("kb/db/disk.md", "kb"), ("kb/alerts/db/disk.md", "kb/alerts")]
+)
+def test_a_linked_page_brings_its_neighbours(project, path, expected):
+    alerts = rules(linked("DiskFull", "https://example.com/disk"))
+    project.set_up(plain(path, *(f"kb/web/{name}.md" for name in "abcde")) | {"alerts.yml": alerts} | CODE)
+    assert project.paths == [expected]
 
 
 def test_one_page_with_a_heading_for_each_alert(project):

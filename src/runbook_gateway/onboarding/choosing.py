@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from runbook_gateway.documents.alert_rules import AlertRule
-from runbook_gateway.ids import is_index, is_markdown, page_name
+from runbook_gateway.ids import is_index, page_name
 from runbook_gateway.onboarding.inventory import Inventory, is_aside
 from runbook_gateway.onboarding.places import (
     Place,
@@ -21,7 +21,7 @@ from runbook_gateway.onboarding.places import (
     lies_in_any,
     outermost,
 )
-from runbook_gateway.onboarding.signs import RUNBOOK_WORD, Sign, SignReader, is_boilerplate, is_template
+from runbook_gateway.onboarding.signs import RUNBOOK_WORD, TROUBLE_WORD, Sign, SignReader, is_boilerplate, is_template
 from runbook_gateway.onboarding.sites import Site
 from runbook_gateway.sources.ignoring import folders_above
 from runbook_gateway.sources.trees import has_hidden_part, lies_in
@@ -42,7 +42,7 @@ class Choice:
 
 
 def choose_places(inventory: Inventory, rules: list[AlertRule], sites: list[Site]) -> Choice:
-    every_page = [path for path in inventory.files if is_markdown(path) and not is_template(path)]
+    every_page = [path for path in inventory.pages if not is_template(path)]
     usual_pages = [path for path in every_page if not is_aside(path) and "templates" not in path.split("/")]
     chosen = _Chooser(inventory, usual_pages, rules, sites).choose()
     if not chosen:
@@ -112,10 +112,22 @@ class _Chooser:
 
     def _with_neighbours(self, place: Place) -> Place:
         """Where runbooks stand among other pages, some of those will be runbooks that no alert leads to."""
-        folder = posixpath.dirname(place.path)
-        if not folder or not self._is_page(place.path) or _is_the_runbook(place.path):
+        if _is_the_runbook(place.path):
             return place
-        return self._manual_around(place.path) or self._place(folder)
+        folders = [folder for folder in _folders_of(place.path) if folder]
+        if not self._is_page(place.path):
+            folders.append(place.path)
+        for folder in reversed(folders):
+            name = posixpath.basename(folder)
+            if _OPERATIONS_FOLDER.fullmatch(name) or TROUBLE_WORD.search(name):
+                return self._place(folder)
+        manual = self._manual_around(place.path)
+        if manual:
+            return manual
+        for folder in folders:
+            if self._is_mostly_pages(folder):
+                return self._place(folder)
+        return place
 
     def _manual_around(self, path: str) -> Place | None:
         folders = [site.folder for site in self._sites]
@@ -147,17 +159,18 @@ class _Chooser:
 
     def _is_all_runbooks(self) -> bool:
         """A repository that is called `runbooks`, or a wiki."""
-        is_named = RUNBOOK_WORD.search(os.path.basename(self._inventory.root)) is not None
-        return bool(self._pages) and (is_named or self._is_wiki())
+        is_named = _is_named_for_runbooks(os.path.basename(self._inventory.root))
+        return (is_named and any(map(_is_content, self._pages))) or self._is_wiki()
 
     def _is_wiki(self) -> bool:
         root = self._inventory.root
         has_wiki_files = not _WIKI_PAGES.isdisjoint(self._pages) or os.path.exists(os.path.join(root, ".order"))
         return bool(self._pages) and (root.endswith(".wiki") or has_wiki_files)
 
-    def _is_mostly_pages(self) -> bool:
-        files = [path for path in self._inventory.files if not _PICTURE.search(path) and not has_hidden_part(path)]
-        return 2 * len(self._pages) >= len(files)
+    def _is_mostly_pages(self, folder: str = "") -> bool:
+        inside = [path for path in self._inventory.files if lies_in(folder, path)]
+        files = [path for path in inside if not _PICTURE.search(path) and not has_hidden_part(path)]
+        return 2 * self._place(folder).pages >= len(files)
 
 
 def _named_folders(inventory: Inventory, pages: list[str]) -> list[Place]:

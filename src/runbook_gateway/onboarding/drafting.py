@@ -89,7 +89,7 @@ def _exclusions(inventory: Inventory, folder: str) -> dict[str, str]:
             reasons[path] = "vendored"
     for path in inventory.absent_submodules:
         reasons[path] = "a submodule that is not checked out"
-    for path in filter(is_markdown, inventory.files):
+    for path in inventory.pages:
         inside = relative_to(folder, path)
         if not inside:
             continue

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from runbook_gateway.ids import is_markdown
 from runbook_gateway.sources import git
@@ -35,6 +36,10 @@ class Inventory:
     # Folders that were not looked into.
     vendored: list[str] = field(default_factory=list)
     absent_submodules: list[str] = field(default_factory=list)
+
+    @cached_property
+    def pages(self) -> list[str]:
+        return list(filter(is_markdown, self.files))
 
     def read(self, path: str) -> bytes:
         """Empty if it cannot be read. Whatever is wrong with a file that matters, `check` will say."""

@@ -12,9 +12,11 @@ from runbook_gateway.documents.alert_rules import AlertRule
 from runbook_gateway.ids import is_index, page_name
 
 RUNBOOK_WORD = re.compile(r"(?<![a-z])(?:(?:run|play)[-_ ]?books?|sops?|tsgs?)(?![a-z])", re.IGNORECASE)
-_TROUBLE_WORD = re.compile(r"troubleshoot|on-?call|incident[-_ ]response", re.IGNORECASE)
-# A page about runbooks, such as add-runbook.md.
-_ABOUT_RUNBOOKS = re.compile(r"(?<![a-z])(?:add|adding|new|writ\w+|creat\w+|how|about|style)(?![a-z])", re.IGNORECASE)
+TROUBLE_WORD = re.compile(r"troubleshoot|on-?call|incident[-_ ]response", re.IGNORECASE)
+# A page about runbooks, such as add-runbook.md, or about the programs Ansible and SOPS.
+_ABOUT_RUNBOOKS = re.compile(
+    r"(?<![a-z])(?:add|adding|new|writ\w+|creat\w+|how|about|style|ansible|sops)(?![a-z])", re.IGNORECASE
+)
 _TEMPLATE = re.compile(r"_?(?:(?:run|play)book[-_ ])?template|example", re.IGNORECASE)
 _BOILERPLATE = re.compile(
     r"readme|change-?log|changes|history|contributing|contributors|authors|maintainers|licen[cs]e|notice"
@@ -67,7 +69,7 @@ class SignReader:
         headings = likely_headings(text)
         if not is_boilerplate(path) and self._is_about_alerts(headings):
             return Sign.SURE
-        if _TROUBLE_WORD.search(path) or _has_runbook_headings(headings):
+        if TROUBLE_WORD.search(path) or _has_runbook_headings(headings):
             return Sign.LIKELY
         return Sign.NONE
 

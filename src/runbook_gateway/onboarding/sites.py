@@ -60,7 +60,7 @@ def _hugo(inventory: Inventory, path: str, home: str) -> Site | None:
     folder = _folder(home, settings.get("contentdir", "content"))
     url = settings.get("baseurl", "")
     language = settings.get("defaultcontentlanguage", "en")
-    if any(file.startswith(f"{folder}/{language}/") for file in inventory.files):
+    if any(file.startswith(f"{folder}/{language}/") for file in inventory.pages):
         folder = _folder(folder, language)
     if settings.get("defaultcontentlanguageinsubdir", "").lower() == "true":
         url = _joined_url(url, language)
