@@ -70,6 +70,7 @@ def test_it_says_what_it_found_and_what_comes_next(project):
         (with_steps("nachts/db/a.md", "nachts/db/b.md") | plain("nachts/web/c.md", "docs/api.md"), ["nachts"]),
         (plain("notes/a.md", "notes/b.md", "README.md", "CHANGELOG.md"), ["notes"]),
         (plain("docs/sops.md", "docs/writing-runbooks.md", "docs/a.md"), ["docs"]),
+        (with_steps("docs/night/a.md", "docs/night/db/b.md") | plain("docs/index.md"), ["docs/night"]),
         (plain("ops/a.md", "docs/a.md", "docs/b.md"), ["ops"]),
         (plain("docs/troubleshooting/a.md", "docs/troubleshooting/b.md", *(f"docs/{n}.md" for n in "abcde")), ["docs"]),
         (plain("RUNBOOK.md", "README.md", "docs/api.md"), ["RUNBOOK.md"]),

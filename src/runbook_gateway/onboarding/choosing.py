@@ -75,7 +75,7 @@ class _Chooser:
         if any(place.sign == Sign.SURE for place in convincing):
             return outermost([self._with_neighbours(place) for place in convincing])
         # With no sure sign anywhere, a manual's likely pages do not show that its others are useless.
-        return outermost([self._manual_around(place.path) or place for place in convincing])
+        return outermost([self._manual_around(place) or place for place in convincing])
 
     def _places_in(self, folder: str, pages: list[str]) -> list[Place]:
         """The outermost folders in which enough pages show a sign, and single pages elsewhere."""
@@ -121,21 +121,28 @@ class _Chooser:
             name = posixpath.basename(folder)
             if _OPERATIONS_FOLDER.fullmatch(name) or TROUBLE_WORD.search(name):
                 return self._place(folder)
-        manual = self._manual_around(place.path)
+        manual = self._manual_around(place)
         if manual:
             return manual
         for folder in folders:
             if self._is_mostly_pages(folder):
-                return self._place(folder)
+                return self._widened(place, folder)
         return place
 
-    def _manual_around(self, path: str) -> Place | None:
+    def _manual_around(self, place: Place) -> Place | None:
         folders = [site.folder for site in self._sites]
-        folders += filter(_is_docs_folder, _folders_of(path))
+        folders += filter(_is_docs_folder, _folders_of(place.path))
         for folder in folders:
-            if lies_in(folder, path):
-                return self._place(folder)
+            if lies_in(folder, place.path):
+                return self._widened(place, folder)
         return None
+
+    def _widened(self, place: Place, folder: str) -> Place:
+        """A folder further up that adds no page would only make every ID longer."""
+        added = [path for path in self._pages if lies_in(folder, path) and not lies_in(place.path, path)]
+        if self._is_page(place.path) or any(map(_is_content, added)):
+            return self._place(folder)
+        return place
 
     def _whole_manual(self, pages: list[str]) -> list[Place]:
         """Where no page stands out: the only manual, if there is just one."""
