@@ -72,3 +72,8 @@ def test_links(repo):
 @pytest.mark.parametrize("rule", SEVERITIES)
 def test_every_rule_of_check_is_documented(rule):
     assert f"| `{rule}` | {SEVERITIES[rule]} |" in (PROJECT / "docs/rules.md").read_text()
+
+
+@pytest.mark.parametrize("rule", SEVERITIES)
+def test_every_rule_of_check_is_tested(rule):
+    assert any(f'"{rule}"' in path.read_text() for path in PROJECT.glob("tests/test_*.py"))
