@@ -71,7 +71,7 @@ def test_a_source_can_be_one_file(repo, live, name, service):
     repo.configure(sources=[{"path": name}])
     assert repo.ids() == [service]
     assert repo.read(service, revision=first)["title"] == "One"
-    assert f"{service}#one" in repo.cli("diff", "--base", first).stdout
+    assert f"{service}#two modified" in repo.cli("diff", "--base", first).stdout
     running = live(repo)
     repo.write({f"../{name}": page("Three")})
     until(lambda: running(service=service).get("title") == "Three")
