@@ -47,9 +47,9 @@ def usage_log(folder: Path) -> None:
     logging = {"RUNBOOK_GATEWAY_USAGE_LOG": str(folder.parent / "usage.jsonl")}
     with Stdio(serving(folder), logging) as logged, Stdio(serving(folder)) as unlogged:
         for kind, requests in (("uncached", reads), ("repeated", [request("read_runbook", ONE, fresh=False)])):
-            measures = [server.round_trip(requests, 1000) for server in (logged, unlogged)]
-            medians(3, *measures)
-            with_log, without = medians(ROUNDS, *measures)
+            medians(3, *(server.round_trip(requests, 1000) for server in (logged, unlogged)))
+            # Many short turns, since the difference is smaller than the machine's moods.
+            with_log, without = medians(200, *(server.round_trip(requests, 50) for server in (logged, unlogged)))
             row(f"stdio, {kind} read with the usage log", with_log, "ms", "without", without)
 
 

@@ -80,6 +80,24 @@ def test_a_client_that_keeps_us_waiting_is_cut_off_and_a_subscriber_is_not(site,
             connection.recv(1)
 
 
+def test_a_replys_headers_never_arrive_without_its_body(site, serve, connect):
+    connection = connect(serve(site))
+    for _ in range(200):
+        connection.sendall(raw_request("tools/call", READ, "ann"))
+        assert connection.recv(1 << 20).endswith(b"}")
+
+
+def test_headers_that_have_no_body_are_sent_too(site, serve, connect):
+    server = serve(site)
+    assert server.http.head("/healthz").status_code == 200
+    assert server.http.head("/healthz", headers={"connection": "close"}).status_code == 200
+    head, _, body = raw_request("tools/call", READ, "ann").partition(b"\r\n\r\n")
+    connection = connect(server, head + b"\r\nexpect: 100-continue\r\n\r\n")
+    assert b" 100 " in connection.recv(1000)
+    connection.sendall(body)
+    assert b" 200 " in connection.recv(1000)
+
+
 def test_endless_headers_are_refused(site, serve, connect):
     connection = connect(serve(site), b"POST /mcp HTTP/1.1\r\nx: " + b"x" * 70_000)
     assert b"at most 64 KiB" in connection.recv(1000)

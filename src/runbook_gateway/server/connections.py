@@ -2,9 +2,11 @@
 
 import asyncio
 import sys
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from runbook_gateway.server.whole_replies import WholeReply
 
 # To send a whole request, or to read some more of a reply.
 CLIENT_SECONDS = 15
@@ -72,6 +74,7 @@ class LimitedConnection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._is_in_headers = False
         super().on_headers_complete()
+        self.cycle.transport = cast(asyncio.Transport, WholeReply(self.transport, self.loop))
 
     def on_message_complete(self) -> None:
         # If it was refused before its body came, the body has stopped uvicorn's keep-alive timer. Ours must run on.
