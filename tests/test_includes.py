@@ -237,7 +237,9 @@ def test_its_citation_outlives_changes(pods):
     assert "scripts/pods.sh has changed since" in pods.verify(reading["citation"])["warnings"][0]
     assert pods.verify(cited["citation"][:-12] + "0" * 12)["error"] == "unknown_revision"
 
-    pods.commit({"pods.md": page("Pods")})
+    pods.write({"pods.md": page("Pods")})
+    assert pods.verify(cited["citation"])["status"] == "superseded"
+    pods.commit()
     assert pods.verify(cited["citation"])["status"] == "withdrawn"
     assert pods.read("pods", revision=pods.first)["includes"] == [cited]
 

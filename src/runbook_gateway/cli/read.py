@@ -11,8 +11,7 @@ from runbook_gateway.cli.output import say_json, table, warn
 from runbook_gateway.cli.readings import print_reading
 from runbook_gateway.ids import Citation, RunbookId, is_citation
 from runbook_gateway.settings import Settings
-from runbook_gateway.tools.citations import read_citation
-from runbook_gateway.tools.read_runbook import read_whole
+from runbook_gateway.tools.read_runbook import read_citation, read_whole
 from runbook_gateway.tools.table import run_tool
 from runbook_gateway.tools.view import CallerView
 

@@ -217,11 +217,14 @@ def _named_part(text: str, name: str) -> str | None:
     if start is None:
         return None
     end = re.compile(rf"8<-+ +\[ *end *: *{name} *\]|ANCHOR_END: *{name}\b").search(text, start.end())
-    return text[start.end() : text.rfind("\n", 0, end.start()) + 1 if end else None]
+    if end is None:
+        return text[start.end() :]
+    return text[start.end() : text.rfind("\n", 0, end.start()) + 1]
 
 
 def _lines(text: str, first_line: int, ranges: str) -> str | None:
     """Ranges such as 3:7,10: count from 1 and include their end. A negative number counts from the last line."""
+    # Blank ones stand for the front matter.
     lines = [""] * (first_line - 1) + text.splitlines(keepends=True)
     taken = []
     for one in ranges.split(",")[:100]:
@@ -231,5 +234,9 @@ def _lines(text: str, first_line: int, ranges: str) -> str | None:
             end = int(last) if last else len(lines)
         except ValueError:
             return None
-        taken += lines[start if start < 0 else max(start - 1, 0) : len(lines) + end + 1 if end < 0 else end]
+        if start > 0:
+            start -= 1
+        if end < 0:
+            end += len(lines) + 1
+        taken += lines[start:end]
     return "".join(taken) or None

@@ -47,8 +47,6 @@ _SIGN_OF_MDX = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _INCLUDE_TAG = r"\{%-?\s*+include[^{}]*+\}"
-# In a stretch of markup. An import or a shortcode is an include if it names a Markdown file.
-INCLUDE = re.compile(rf"-8<-|{_INCLUDE_TAG}|{_FILE_INCLUDE}|<%=\s*+partial\b|\.mdx?\b|\{{\{{[<%] *+include")
 # A page's own title, in the template languages of Middleman, Docusaurus, Jekyll, MkDocs and Hugo.
 TITLE_TAG = re.compile(
     r"""<%=\ *(?:current_page\.)?(?:data\.)?title\ *-?%>

@@ -14,7 +14,7 @@ from runbook_gateway.sources.disk_tree import DiskTree
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.sources.trees import File, Tree, relative_to
 
-_RULE_FILE = re.compile(r"\.(ya?ml|rules|json)\Z", re.IGNORECASE)
+RULE_FILE = re.compile(r"\.(ya?ml|rules|json)\Z", re.IGNORECASE)
 _NO_RULES = Problem(
     "rule-file-skipped",
     None,
@@ -72,7 +72,7 @@ def _unreadable(file: File, error: OSError) -> AlertRuleFile:
 
 
 def _has_rule_extension(path: str) -> bool:
-    return _RULE_FILE.search(path) is not None
+    return RULE_FILE.search(path) is not None
 
 
 def _matching(pattern: str, commit: CommitTree | None) -> _Matching:

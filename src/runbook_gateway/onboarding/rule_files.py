@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from runbook_gateway.documents.alert_rules import AlertRule, AlertRuleFile, parse_rule_file
+from runbook_gateway.loading.alert_rule_files import RULE_FILE
 from runbook_gateway.onboarding.inventory import Inventory, is_aside
 from runbook_gateway.sources.ignoring import folders_above
 
-_RULE_EXTENSION = re.compile(r"\.(ya?ml|rules|json)\Z", re.IGNORECASE)
 _TEMPLATE_EXTENSION = re.compile(r"\.(jsonnet|libsonnet|j2|tpl|tmpl|gotmpl)\Z")
 # Parsing every manifest would be slow. Each form of rule has one key from each of these.
 _LIST_KEY = re.compile(rb"""(?:alert|rules)\\?["']?\s*:""")
@@ -31,7 +31,7 @@ def find_rules(inventory: Inventory) -> FoundRules:
     readable: list[AlertRuleFile] = []
     for path in inventory.files:
         is_template = _TEMPLATE_EXTENSION.search(path) is not None
-        if not is_template and not _RULE_EXTENSION.search(path):
+        if not is_template and not RULE_FILE.search(path):
             continue
         data = inventory.read(path)
         if not _LIST_KEY.search(data) or not _CONDITION_KEY.search(data):
@@ -54,7 +54,7 @@ def find_rules(inventory: Inventory) -> FoundRules:
 def _as_folders(rule_files: list[AlertRuleFile], inventory: Inventory) -> list[str]:
     """A folder is better than its files, since it takes in those that are added later."""
     paths = {file.path for file in rule_files}
-    others = [path for path in inventory.files if _RULE_EXTENSION.search(path) and path not in paths]
+    others = [path for path in inventory.files if RULE_FILE.search(path) and path not in paths]
     # The root, and each folder that would bring in something else.
     barred = {""}
     for path in others + inventory.vendored:

@@ -8,8 +8,8 @@ from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents import markup
 from runbook_gateway.documents.dialects import dialect_of
+from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import MAX_BYTES, Document, parse_document
 from runbook_gateway.documents.outline import Link
 from runbook_gateway.ids import is_markdown
@@ -118,8 +118,7 @@ def has_anchor(document: Document, target: Target) -> bool:
 
 def _has_includes(document: Document) -> bool:
     """Whether the site fills in text here, which can have headings of its own. Code cannot."""
-    stretches = (document.body[start:end] for start, end in document.outline.markup)
-    return any(markup.INCLUDE.search(text) for text in stretches)
+    return any(not directive.is_in_code for directive in find_directives(document.body))
 
 
 def _are_includes_read(entry: Entry | None) -> bool:

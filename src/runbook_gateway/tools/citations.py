@@ -1,6 +1,5 @@
 """Following a citation back to its text, however the runbook has changed since."""
 
-import posixpath
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
@@ -14,12 +13,9 @@ from runbook_gateway.documents.outline import Section
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, id_for, nfc
 from runbook_gateway.sources.trees import relative_to
-from runbook_gateway.tools.files import OpenFile, at_digest, file_reading, open_file
-from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, reading_of
+from runbook_gateway.tools.reading import find_section
 from runbook_gateway.tools.revisions import Chosen, why_incomplete
 from runbook_gateway.tools.view import CallerView
-
-_REVISIONS_SEARCHED = 50
 
 
 @dataclass(frozen=True)
@@ -41,56 +37,6 @@ class _Sighting(NamedTuple):
 
     past: Past
     revision: Revision
-
-
-class CitedFile(NamedTuple):
-    entry: Entry
-    cited: OpenFile
-    current: OpenFile
-
-
-def locate_file(view: CallerView, citation: Citation) -> CitedFile | Withdrawn:
-    """Raises Refusal."""
-    assert citation.file
-    entry = view.catalog.named(citation.id) or _heir_of(view, citation)
-    if isinstance(entry, Withdrawn):
-        return entry
-    if entry.is_retired:
-        return Withdrawn("retired", None, view.catalog.replacement(entry))
-    try:
-        current = open_file(view, view.catalog.require_served(entry), citation.file)
-    except Refusal as refusal:
-        if refusal.code == "unknown_file" and _once_named(view, entry, citation.file):
-            return Withdrawn("dropped from its runbook", None, entry, subject="file")
-        raise
-    return CitedFile(entry, at_digest(view, entry, current, citation.digest), current)
-
-
-def _heir_of(view: CallerView, citation: Citation) -> Entry | Withdrawn:
-    """What became of the runbook that once had the cited ID. Raises Refusal."""
-    for past, _ in _sightings(view, citation, None):
-        return past.heir or _deleted(view, past, citation, None)
-    return view.catalog.find(*citation.id)
-
-
-def _once_named(view: CallerView, entry: Entry, path: str) -> bool:
-    name = posixpath.basename(path)
-    revisions = [revision for revision in view.history.past(entry).revisions if view.can_see(revision)]
-    return bool(name) and any(
-        name in view.history.document(entry, old).body for old in revisions[1:_REVISIONS_SEARCHED]
-    )
-
-
-def read_citation(view: CallerView, citation: Citation) -> Reading:
-    if citation.file:
-        found = locate_file(view, citation)
-        if isinstance(found, Withdrawn):
-            raise Refusal("runbook_retired", found.explanation)
-        return file_reading(view, *found, ALL_PAGES)
-    located = locate(view, citation)
-    if isinstance(located, Withdrawn):
-        raise Refusal("runbook_retired", located.explanation)
-    return reading_of(*located, cited_section(located.document, citation.section), ALL_PAGES)
 
 
 def cited_section(document: Document, anchor: str | None) -> Section | None:
@@ -136,6 +82,13 @@ def _locate_in(view: CallerView, citation: Citation) -> Chosen | Withdrawn:
         since_retired = list(takewhile(lambda newer: newer.summary.is_retired, past.revisions))
         return Withdrawn("retired", _commit_of(since_retired[-1]), view.catalog.replacement(past.heir))
     return Chosen(view, view.catalog.require_served(past.heir), revision)
+
+
+def heir_of(view: CallerView, citation: Citation) -> Entry | Withdrawn:
+    """What became of the runbook that once had the cited ID. Raises Refusal."""
+    for past, _ in _sightings(view, citation, None):
+        return past.heir or _deleted(view, past, citation, None)
+    return view.catalog.find(*citation.id)
 
 
 def _sightings(view: CallerView, citation: Citation, holder: Entry | None) -> list[_Sighting]:

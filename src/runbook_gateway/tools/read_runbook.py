@@ -7,8 +7,10 @@ from typing import Annotated
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.paging import PAGE_CHARS, pages
 from runbook_gateway.errors import Refusal
-from runbook_gateway.ids import RunbookId
+from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Cursor, Runbook, Service, text_field
+from runbook_gateway.tools.citations import Withdrawn, cited_section, locate
+from runbook_gateway.tools.file_citations import CitedFile, locate_file
 from runbook_gateway.tools.files import at_digest, file_reading, open_file
 from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, reading_of
 from runbook_gateway.tools.revisions import Chosen, choose, served
@@ -46,6 +48,15 @@ def read_whole(view: CallerView, **given: str | None) -> Reading:
     """Without pages, for a person or a resource."""
     with view.using_git():
         return read_runbook(view, ReadArguments.parse(given), ALL_PAGES)
+
+
+def read_citation(view: CallerView, citation: Citation) -> Reading:
+    located = locate_file(view, citation) if citation.file else locate(view, citation)
+    if isinstance(located, Withdrawn):
+        raise Refusal("runbook_retired", located.explanation)
+    if isinstance(located, CitedFile):
+        return file_reading(view, *located, ALL_PAGES)
+    return reading_of(*located, cited_section(located.document, citation.section), ALL_PAGES)
 
 
 def read_runbook(view: CallerView, arguments: ReadArguments, page: int = 0) -> Reading:

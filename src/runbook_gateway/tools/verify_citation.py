@@ -14,7 +14,8 @@ from runbook_gateway.documents.quotes import contains_quote
 from runbook_gateway.ids import Citation
 from runbook_gateway.text import some
 from runbook_gateway.tools.arguments import Arguments, CitationText, text_field
-from runbook_gateway.tools.citations import CitedFile, Withdrawn, cited_section, locate, locate_file
+from runbook_gateway.tools.citations import Withdrawn, cited_section, locate
+from runbook_gateway.tools.file_citations import CitedFile, locate_file
 from runbook_gateway.tools.files import file_reading, standing_digest
 from runbook_gateway.tools.including import include_warnings, includes_of
 from runbook_gateway.tools.provenance import freshness_of, reviewed_branch, standing_warnings
@@ -187,9 +188,12 @@ def _check_in_page(result: Verification, proposed: str, document: Document, sect
     from runbook_gateway.documents.command_check import check_command, written_commands
 
     # With its includes written in, a section has other offsets.
-    outline = document.outline
-    same_section = outline.cited(section.anchor) or outline.section(section.anchor) if section else None
-    commands = written_commands(document, same_section) if same_section or not section else []
+    same_section = None
+    if section:
+        same_section = document.outline.cited(section.anchor) or document.outline.section(section.anchor)
+    # An include that leaves a fence open can swallow the heading, and then no command is known to be the section's.
+    is_lost = section is not None and same_section is None
+    commands = [] if is_lost else written_commands(document, same_section)
     _set_command(result, check_command(proposed, commands))
 
 
