@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import partial
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.state import Entry
 from runbook_gateway.loading.loader import Loader
 from runbook_gateway.loading.source import Source
 from runbook_gateway.runtime.reporting import report
@@ -32,6 +31,7 @@ _FIRST_FETCH_SECONDS = 5
 _MODEL_RETRY_SECONDS = 60
 _STOP_SECONDS = 2
 _SLOW_TO_PARSE_CHARS = 100_000
+_FEW_PAGES = 50
 
 
 class Runtime:
@@ -128,14 +128,26 @@ class Runtime:
         # Readers keep the old snapshot until the new one can answer without waiting for Git.
         _read_logs(catalog)
         old = self.snapshot
-        # Nor for a huge page. While a warm-up runs, it may hold the index, and be waiting for this reload.
-        if old.is_warm.is_set() and any(map(_is_slow_to_parse, catalog.served)):
-            self.searcher.build_index(catalog, lambda: None)
-        self.snapshot = Snapshot(catalog, self.settings.policy, self.searcher)
+        snapshot = Snapshot(catalog, self.settings.policy, self.searcher)
+        # While a warm-up runs, it may hold the index and be waiting for this reload.
+        if old.is_warm.is_set():
+            self._keep_warm(snapshot)
+        self.snapshot = snapshot
         for task in self._preparations:
             task.wake()
         for listener in self.listeners:
             listener(old, self.snapshot)
+
+    def _keep_warm(self, snapshot: Snapshot) -> None:
+        """Parse the few pages that an edit changed before anyone asks, so that reads stay on the event loop."""
+        unparsed = [entry.document for entry in snapshot.catalog.served if not entry.document.is_outlined]
+        if any(len(document.body) > _SLOW_TO_PARSE_CHARS for document in unparsed):
+            # Otherwise every search would wait for it.
+            self.searcher.build_index(snapshot.catalog, lambda: None)
+        if len(unparsed) <= _FEW_PAGES:
+            for document in unparsed:
+                _ = document.outline
+            snapshot.is_warm.set()
 
     def _watch(self) -> float:
         self._stopping.wait(_WATCH_DELAY_SECONDS)
@@ -187,10 +199,6 @@ class Runtime:
     def _embed(self) -> float | None:
         is_done = self.searcher.build_vectors(self.snapshot.catalog, lambda *_: not self._stopping.is_set())
         return None if is_done else _MODEL_RETRY_SECONDS
-
-
-def _is_slow_to_parse(entry: Entry) -> bool:
-    return len(entry.document.body) > _SLOW_TO_PARSE_CHARS and not entry.document.is_outlined
 
 
 def _read_logs(catalog: Catalog) -> None:
