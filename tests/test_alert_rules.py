@@ -7,7 +7,7 @@ import pytest
 import yaml
 from support import FORGE_TOKEN, linked, page, rules
 
-from runbook_gateway.documents.alert_rules import parse_rule_file
+from runbook_gateway.documents.alerts.rules import parse_rule_file
 
 LINK = {"runbook_url": "runbooks/web.md"}
 RULE = {"alert": "Down", "expr": "up == 0", "for": "5m", "annotations": LINK}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from runbook_gateway.documents.command_check import check_command, written_commands
-from runbook_gateway.documents.commands import commands_in
+from runbook_gateway.documents.commands.checking import check_command, written_commands
+from runbook_gateway.documents.commands.finding import commands_in
 from runbook_gateway.documents.document import parse_document
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from runbook_gateway.documents.commands import commands_in
-from runbook_gateway.documents.comparison import compare, successor_of
+from runbook_gateway.documents.commands.finding import commands_in
+from runbook_gateway.documents.comparing.comparison import compare, successor_of
 from runbook_gateway.documents.dialects import dialect_of
 from runbook_gateway.documents.document import parse_document
 
@@ -162,7 +162,7 @@ def test_an_html_heading_ends_a_section_but_not_what_its_citation_vouches_for():
 
 
 def test_a_table_too_large_to_parse_still_gives_up_its_headings_and_links(monkeypatch):
-    monkeypatch.setattr("runbook_gateway.documents.blocks._MAX_TOKENS", 50)
+    monkeypatch.setattr("runbook_gateway.documents.markdown.blocks._MAX_TOKENS", 50)
     document = parsed("# A\n\n|a|b|\n|-|-|\n" + "|[x](x.md)|2|\n" * 20 + "\n## B\n")
     assert [section.anchor for section in document.outline.sections] == ["a", "b"]
     assert hrefs(document) == ["x.md"] * 20

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support import ask, page
 
 from runbook_gateway.documents import paging
-from runbook_gateway.documents.alert_rules import parse_rule_file
-from runbook_gateway.documents.comparison import compare
+from runbook_gateway.documents.alerts.rules import parse_rule_file
+from runbook_gateway.documents.comparing.comparison import compare
 from runbook_gateway.documents.document import parse_document
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import ask, linked, page, rules
 from test_properties import texts
 
-from runbook_gateway.documents.alert_rules import parse_rule_file
+from runbook_gateway.documents.alerts.rules import parse_rule_file
 
 
 def json_values(keys, leaves):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runbook_gateway.documents.comparison import compare, successor_of
+from runbook_gateway.documents.comparing.comparison import compare, successor_of
 from runbook_gateway.documents.document import parse_document
 
 SUBHEADINGS = ["Diagnosis", "Fix", "Fix", "Whom to call"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runbook_gateway.documents.comparison import compare, successor_of
+from runbook_gateway.documents.comparing.comparison import compare, successor_of
 from runbook_gateway.documents.document import parse_document
 
 DISK = "## DiskFull\nThe volume is nearly full.\n### Fix\nDelete the old archives from the volume.\n"

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from runbook_gateway.catalog.file_owners import FileOwners, Owners
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.documents.alert_rules import AlertRule, AlertRuleFile
+from runbook_gateway.documents.alerts.rules import AlertRule, AlertRuleFile
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import IdKey, RunbookId, fold, nfc, written_id
 from runbook_gateway.sources.git import Repository

@@ -7,7 +7,7 @@ from functools import cache, partial
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import Include, only
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.documents.alert_rules import AlertRuleFile
+from runbook_gateway.documents.alerts.rules import AlertRuleFile
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import IdKey, is_plain_markdown
 from runbook_gateway.problems import UNSUPPORTED, Problem

@@ -5,13 +5,13 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from runbook_gateway.catalog.places import MAY_BE_ON_SITE, Places, joined
-from runbook_gateway.catalog.site_files import is_page_address, is_site
-from runbook_gateway.catalog.site_pages import SitePages
+from runbook_gateway.catalog.links.places import MAY_BE_ON_SITE, Places, joined
+from runbook_gateway.catalog.links.site_files import is_page_address, is_site
+from runbook_gateway.catalog.links.site_pages import SitePages
+from runbook_gateway.catalog.links.targets import Address, Target
+from runbook_gateway.catalog.links.wiki_links import WikiLinks
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.catalog.targets import Address, Target
-from runbook_gateway.catalog.wiki_links import WikiLinks
-from runbook_gateway.documents.outline import Link
+from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.ids import is_markdown, without_extension
 from runbook_gateway.sources.trees import lies_in
 

@@ -12,8 +12,8 @@ from runbook_gateway.documents.codeowners import CodeOwners
 from runbook_gateway.documents.directives import Directive
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import standard_key
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.documents.outline import Section
 from runbook_gateway.ids import RunbookId, page_name
 from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import SourceSettings

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from runbook_gateway.catalog.alerts import AlertRouter
+from runbook_gateway.catalog.alerts.router import AlertRouter
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.links import LinkResolver
+from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.cli.output import say
 from runbook_gateway.errors import SetupError
 from runbook_gateway.ids import is_unsupported

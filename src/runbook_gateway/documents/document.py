@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from runbook_gateway.documents import front_matter
-from runbook_gateway.documents.blocks import Markdown
 from runbook_gateway.documents.dialects import Dialect
 from runbook_gateway.documents.front_matter_block import MAX_BYTES as FRONT_MATTER_BYTES
 from runbook_gateway.documents.header import NO_HEADER, FrontMatter, Header
+from runbook_gateway.documents.markdown.blocks import Markdown
+from runbook_gateway.documents.markdown.outline import Outline, Section, outline_of
 from runbook_gateway.documents.masking import mask, masked
-from runbook_gateway.documents.outline import Outline, Section, outline_of
 from runbook_gateway.documents.unsafe_text import conflict_markers, hidden_text
 from runbook_gateway.problems import INVALIDATING, Problem
 

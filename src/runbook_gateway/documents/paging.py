@@ -3,7 +3,7 @@
 from bisect import bisect_right
 
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.markdown.outline import Section
 
 PAGE_CHARS = 20_000
 

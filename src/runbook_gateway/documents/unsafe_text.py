@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from runbook_gateway.documents.blocks import Block, Markdown
 from runbook_gateway.documents.dialects import Dialect
 from runbook_gateway.documents.header import Header
+from runbook_gateway.documents.markdown.blocks import Block, Markdown
 from runbook_gateway.problems import Problem
 from runbook_gateway.text import BIDI_CONTROLS, has_right_to_left_letters, hidden_runs
 

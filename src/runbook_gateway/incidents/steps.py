@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from runbook_gateway.catalog.includes import flattened
-from runbook_gateway.documents.command_check import check_command
+from runbook_gateway.documents.commands.checking import check_command
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.documents.quotes import contains_quote
 from runbook_gateway.errors import Refusal

@@ -5,7 +5,7 @@ import os
 import re
 from typing import NamedTuple
 
-from runbook_gateway.documents.alert_rules import MAX_BYTES, AlertRuleFile, parse_rule_file, skipped
+from runbook_gateway.documents.alerts.rules import MAX_BYTES, AlertRuleFile, parse_rule_file, skipped
 from runbook_gateway.globs import path_matches
 from runbook_gateway.loading.stamp_cache import StampCache
 from runbook_gateway.problems import Problem

@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.ids import is_index, page_name
 from runbook_gateway.onboarding.inventory import Inventory, is_aside
 from runbook_gateway.onboarding.places import (

@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from runbook_gateway.catalog.alerts import AlertRouter
+from runbook_gateway.catalog.alerts.router import AlertRouter
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.links import LinkResolver
+from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.ids import is_markdown, page_name
 from runbook_gateway.loading.loader import Loader

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from runbook_gateway.documents.alert_rules import AlertRule, AlertRuleFile, parse_rule_file
+from runbook_gateway.documents.alerts.rules import AlertRule, AlertRuleFile, parse_rule_file
 from runbook_gateway.loading.alert_rule_files import RULE_FILE
 from runbook_gateway.onboarding.inventory import Inventory, is_aside
 from runbook_gateway.sources.ignoring import folders_above

@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from enum import IntEnum
 
-from runbook_gateway.catalog.site_pages import page_of
-from runbook_gateway.catalog.targets import Address
-from runbook_gateway.documents.alert_names import likely_headings, name_in_raw_heading, name_key
-from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.catalog.links.site_pages import page_of
+from runbook_gateway.catalog.links.targets import Address
+from runbook_gateway.documents.alerts.names import likely_headings, name_in_raw_heading, name_key
+from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.ids import is_index, page_name
 
 RUNBOOK_WORD = re.compile(r"(?<![a-z])(?:(?:run|play)[-_ ]?books?|sops?|tsgs?)(?![a-z])", re.IGNORECASE)

@@ -1,7 +1,7 @@
 """What today's runbooks make of a logged miss: whether it has an answer by now, and whose it is."""
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.report.tally import Miss
 from runbook_gateway.search.request import Request

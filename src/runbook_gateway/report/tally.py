@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from runbook_gateway.documents.alert_names import name_key
+from runbook_gateway.documents.alerts.names import name_key
 from runbook_gateway.errors import SetupError
 from runbook_gateway.report.log_lines import Line
 from runbook_gateway.usage.format import Kind

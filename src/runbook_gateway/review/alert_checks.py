@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from runbook_gateway.catalog.alerts import AlertRouter, Match, disagree
-from runbook_gateway.catalog.links import Target, is_templated
-from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.catalog.alerts.router import AlertRouter, Match, disagree
+from runbook_gateway.catalog.links.resolver import Target, is_templated
+from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
 from runbook_gateway.review.link_checks import LinkChecker, has_anchor

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.comparison import Comparison, compare
+from runbook_gateway.documents.comparing.comparison import Comparison, compare
 from runbook_gateway.review.change import Change
 from runbook_gateway.review.diff_alerts import AlertChange, alert_changes
 

@@ -5,10 +5,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from runbook_gateway.catalog.alerts import AlertRouter, Match
+from runbook_gateway.catalog.alerts.router import AlertRouter, Match
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.links import LinkResolver
-from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.catalog.links.resolver import LinkResolver
+from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.ids import fold
 from runbook_gateway.text import one_line
 

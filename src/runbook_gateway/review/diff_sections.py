@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runbook_gateway.documents.blocks import Markdown
-from runbook_gateway.documents.differences import Piece, line_changes, word_changes
+from runbook_gateway.documents.comparing.differences import Piece, line_changes, word_changes
+from runbook_gateway.documents.markdown.blocks import Markdown
 
 _CONTEXT_LINES = 1
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runbook_gateway.documents.differences import SIGNS, Piece
+from runbook_gateway.documents.comparing.differences import SIGNS, Piece
 from runbook_gateway.text import markdown_block, markdown_code, one_line, printable, shorten
 
 _COLOURS = {"same": "{}", "removed": "\x1b[31m{}\x1b[0m", "added": "\x1b[32m{}\x1b[0m"}

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
-from runbook_gateway.catalog.links import LinkResolver, Target
+from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.dialects import dialect_of
 from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import MAX_BYTES, Document, parse_document
-from runbook_gateway.documents.outline import Link
+from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.ids import is_markdown
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding

@@ -6,11 +6,11 @@ from datetime import date
 
 from runbook_gateway.catalog.catalog import Catalog, aliases_of
 from runbook_gateway.catalog.includes import flattened
-from runbook_gateway.catalog.links import LinkResolver
+from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import standard_key
-from runbook_gateway.documents.outline import slug
+from runbook_gateway.documents.markdown.outline import slug
 from runbook_gateway.ids import written_id
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding

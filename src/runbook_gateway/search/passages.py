@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.search.terms import pairs_of, terms_of
 from runbook_gateway.search.words import telling_words, words_of
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.markdown.outline import Section
 
 Match = Literal["strong", "possible", "weak"]
 

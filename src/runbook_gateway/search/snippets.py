@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.text import one_line, shorten
 
 SNIPPET_CHARS = 240

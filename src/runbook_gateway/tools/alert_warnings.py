@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from runbook_gateway.catalog.alert_lookups import Lookup
-from runbook_gateway.catalog.alerts import disagree
-from runbook_gateway.catalog.links import is_templated
-from runbook_gateway.documents.alert_names import name_key
+from runbook_gateway.catalog.alerts.lookups import Lookup
+from runbook_gateway.catalog.alerts.router import disagree
+from runbook_gateway.catalog.links.resolver import is_templated
+from runbook_gateway.documents.alerts.names import name_key
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.text import counted, one_line, printable, shorten, some
 from runbook_gateway.tools.view import CallerView

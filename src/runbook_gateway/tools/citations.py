@@ -9,7 +9,7 @@ from runbook_gateway.catalog.revisions import Past, Revision
 from runbook_gateway.catalog.standing import standing_of
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, id_for, nfc
 from runbook_gateway.sources.trees import relative_to

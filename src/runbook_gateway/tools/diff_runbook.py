@@ -45,8 +45,8 @@ class DiffResult(Named):
 
 
 def diff_runbook(view: CallerView, arguments: DiffArguments) -> DiffResult:
-    from runbook_gateway.documents.comparison import compare  # kept off the path to a first read
-    from runbook_gateway.documents.differences import unified
+    from runbook_gateway.documents.comparing.comparison import compare  # kept off the path to a first read
+    from runbook_gateway.documents.comparing.differences import unified
 
     entry = served(view, arguments.service, arguments.runbook)
     before = choose(view, entry, arguments.from_revision)

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from runbook_gateway.catalog.alert_lookups import Lookup, look_up
-from runbook_gateway.catalog.alerts import Match, MatchedBy
-from runbook_gateway.documents.alert_rules import AlertRule
+from runbook_gateway.catalog.alerts.lookups import Lookup, look_up
+from runbook_gateway.catalog.alerts.router import Match, MatchedBy
+from runbook_gateway.documents.alerts.notifications import MAX_BYTES
+from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.documents.masking import MASK
-from runbook_gateway.documents.notifications import MAX_BYTES
 from runbook_gateway.errors import Refusal
 from runbook_gateway.text import shorten
 from runbook_gateway.tools.alert_warnings import MATCHES_LISTED, lookup_warnings, shown_name, why_missed

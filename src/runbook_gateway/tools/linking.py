@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from typing_extensions import TypedDict
 
-from runbook_gateway.catalog.links import Target
+from runbook_gateway.catalog.links.resolver import Target
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document

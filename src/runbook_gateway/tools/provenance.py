@@ -9,8 +9,8 @@ from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.standing import Standing, committed_version, standing_of
 from runbook_gateway.catalog.state import Entry, Sync
 from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.documents.outline import Section
 from runbook_gateway.sources.commits import Commit
 from runbook_gateway.tools.view import MASKED, CallerView
 

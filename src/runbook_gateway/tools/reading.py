@@ -10,8 +10,8 @@ from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import Status
+from runbook_gateway.documents.markdown.outline import Section, slug
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.documents.outline import Section, slug
 from runbook_gateway.documents.paging import pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation

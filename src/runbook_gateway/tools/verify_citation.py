@@ -8,7 +8,7 @@ from runbook_gateway.catalog.file_history import digests_at
 from runbook_gateway.catalog.includes import Include, expanded, flattened, is_markdown_include, language_of, within
 from runbook_gateway.catalog.standing import committed_version
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.paging import pages
 from runbook_gateway.documents.quotes import contains_quote
 from runbook_gateway.ids import Citation
@@ -24,7 +24,7 @@ from runbook_gateway.tools.tool import Cost, Tool, costing
 from runbook_gateway.tools.view import CallerView
 
 if TYPE_CHECKING:
-    from runbook_gateway.documents.command_check import CommandCheck
+    from runbook_gateway.documents.commands.checking import CommandCheck
 
 _Status = Literal["current", "section_unchanged", "superseded", "withdrawn"]
 _MESSAGES = {
@@ -142,7 +142,7 @@ def _set_status(result: Verification, status: _Status, current: Citation) -> Non
 
 def _fate_of(section: Section | None, cited: Document, current: Document) -> tuple[_Status, Section | None]:
     """The status of the cited text, and the section that it has become."""
-    from runbook_gateway.documents.comparison import successor_of  # kept off the path to a first read
+    from runbook_gateway.documents.comparing.comparison import successor_of  # kept off the path to a first read
 
     if cited is current:
         return "current", section
@@ -185,7 +185,7 @@ def _check_quote(result: Verification, quote: str | None, texts: list[str]) -> N
 
 
 def _check_in_page(result: Verification, proposed: str, document: Document, section: Section | None) -> None:
-    from runbook_gateway.documents.command_check import check_command, written_commands
+    from runbook_gateway.documents.commands.checking import check_command, written_commands
 
     # With its includes written in, a section has other offsets.
     same_section = None
@@ -198,8 +198,8 @@ def _check_in_page(result: Verification, proposed: str, document: Document, sect
 
 
 def _check_in_script(result: Verification, proposed: str, text: str, language: str) -> None:
-    from runbook_gateway.documents.command_check import WrittenCommand, check_command
-    from runbook_gateway.documents.commands import commands_in_code
+    from runbook_gateway.documents.commands.checking import WrittenCommand, check_command
+    from runbook_gateway.documents.commands.finding import commands_in_code
 
     commands = [WrittenCommand(command, None) for command in commands_in_code(text, language)]
     _set_command(result, check_command(proposed, commands))

@@ -4,15 +4,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from runbook_gateway.catalog.alerts import AlertRouter
+from runbook_gateway.catalog.alerts.router import AlertRouter
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.history import History, unavailable
-from runbook_gateway.catalog.links import LinkResolver
+from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.documents.outline import Section
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation
 from runbook_gateway.problems import INVALIDATING

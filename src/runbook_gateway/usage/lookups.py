@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from runbook_gateway.documents.alerts.notifications import alerts_in
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.documents.notifications import alerts_in
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.text import one_line, shorten
 from runbook_gateway.usage.format import Kind, Lookup

@@ -4,7 +4,7 @@ import re
 
 from rapidfuzz import fuzz
 
-from runbook_gateway.documents.section_tree import Node
+from runbook_gateway.documents.comparing.section_tree import Node
 
 # Headings that mean something only under their parent, even where a page has just one of them.
 GENERIC_TITLES = frozenset(

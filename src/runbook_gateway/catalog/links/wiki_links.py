@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from runbook_gateway.catalog.places import Places, joined
-from runbook_gateway.catalog.site_pages import SitePages
+from runbook_gateway.catalog.links.places import Places, joined
+from runbook_gateway.catalog.links.site_pages import SitePages
+from runbook_gateway.catalog.links.targets import Target
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.catalog.targets import Target
-from runbook_gateway.documents.outline import Link
+from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.ids import nfc
 
 _ONLY_BY_LABEL = "names a page only after its |, where GitHub's and GitLab's wikis look and others do not"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.alert_names import likely_headings, name_in, name_in_raw_heading, name_key
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.alerts.names import likely_headings, name_in, name_in_raw_heading, name_key
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.ids import is_index
 
 

@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.rules_inline import StateInline
 
-from runbook_gateway.documents import markup
 from runbook_gateway.documents.dialects import Dialect
+from runbook_gateway.documents.markdown import markup
 
 _BlockRule = Callable[[StateBlock, int, int, bool], bool]
 

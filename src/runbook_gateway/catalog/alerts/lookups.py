@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from runbook_gateway.catalog.alert_titles import labels_in_title, name_in_title
-from runbook_gateway.catalog.alerts import AlertRouter, Match
-from runbook_gateway.documents.alert_names import name_in
-from runbook_gateway.documents.alert_rules import AlertRule
-from runbook_gateway.documents.notification_text import Alert, bare_link
-from runbook_gateway.documents.notifications import alerts_in
+from runbook_gateway.catalog.alerts.router import AlertRouter, Match
+from runbook_gateway.catalog.alerts.titles import labels_in_title, name_in_title
+from runbook_gateway.documents.alerts.names import name_in
+from runbook_gateway.documents.alerts.notification_text import Alert, bare_link
+from runbook_gateway.documents.alerts.notifications import alerts_in
+from runbook_gateway.documents.alerts.rules import AlertRule
 
 MAX_LOOKUPS = 100
 _MAX_NAME_CHARS = 500

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from runbook_gateway import plain_yaml
-from runbook_gateway.documents import link_templates
-from runbook_gateway.documents.alert_rule_forms import Definition, definition_in, texts
+from runbook_gateway.documents.alerts import link_templates
+from runbook_gateway.documents.alerts.rule_forms import Definition, definition_in, texts
 from runbook_gateway.documents.masking import masked, safe_text
 from runbook_gateway.problems import Problem
 

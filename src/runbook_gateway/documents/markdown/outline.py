@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import unquote
 
-from runbook_gateway.documents.anchors import Heading, Numbering, site_anchors, slug
-from runbook_gateway.documents.blocks import Markdown
-from runbook_gateway.documents.headings import commonmark_headings, headings_of
-from runbook_gateway.documents.references import Link, References, Stretch
+from runbook_gateway.documents.markdown.anchors import Heading, Numbering, site_anchors, slug
+from runbook_gateway.documents.markdown.blocks import Markdown
+from runbook_gateway.documents.markdown.headings import commonmark_headings, headings_of
+from runbook_gateway.documents.markdown.references import Link, References, Stretch
 from runbook_gateway.ids import nfc
 
 __all__ = ["Link", "Outline", "Section", "outline_of", "slug"]

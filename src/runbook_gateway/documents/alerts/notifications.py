@@ -4,7 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from runbook_gateway.documents.notification_text import Alert, alerts_in_text, any_links, labelled_alerts, runbook_links
+from runbook_gateway.documents.alerts.notification_text import (
+    Alert,
+    alerts_in_text,
+    any_links,
+    labelled_alerts,
+    runbook_links,
+)
 
 MAX_BYTES = 64 * 1024
 _MAX_DEPTH = 10

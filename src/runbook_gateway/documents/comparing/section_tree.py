@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from runbook_gateway.documents.blocks import Markdown
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.outline import Outline, Section
+from runbook_gateway.documents.markdown.blocks import Markdown
+from runbook_gateway.documents.markdown.outline import Outline, Section
 from runbook_gateway.ids import fold
 from runbook_gateway.text import one_line
 

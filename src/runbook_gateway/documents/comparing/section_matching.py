@@ -8,14 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
-from runbook_gateway.documents.section_likeness import (
+from runbook_gateway.documents.comparing.section_likeness import (
     ALERT_NAME,
     GENERIC_TITLES,
     clearly_closest,
     describe_the_same,
     is_alert,
 )
-from runbook_gateway.documents.section_tree import Node, SectionTree
+from runbook_gateway.documents.comparing.section_tree import Node, SectionTree
 
 # Comparing each with each is quadratic, so it is kept for a few at a time.
 _MAX_COMPARED = 20

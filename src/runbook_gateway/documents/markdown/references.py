@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runbook_gateway.documents import markup
-from runbook_gateway.documents.blocks import Block, Markdown, Span
+from runbook_gateway.documents.markdown import markup
+from runbook_gateway.documents.markdown.blocks import Block, Markdown, Span
 
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _HTML_TAG = re.compile(r"<([a-zA-Z]\w*+)\s([^<>]*+)>")

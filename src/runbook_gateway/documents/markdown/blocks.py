@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal
 
-from runbook_gateway.documents import markup
 from runbook_gateway.documents.dialects import Dialect
+from runbook_gateway.documents.markdown import markup
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -91,7 +91,7 @@ class Markdown:
 
     def __init__(self, body: str, dialect: Dialect = "markdown", *, commonmark_only: bool = False) -> None:
         # Imported on first use, by when `git log` is already running.
-        from runbook_gateway.documents import parsers
+        from runbook_gateway.documents.markdown import parsers
 
         self.body = body
         self.dialect = dialect
@@ -120,7 +120,7 @@ class Markdown:
 
     def _tokens(self, source: str) -> list["Token"]:
         """Inline content is left as text, and parsed only where it is needed, which halves the time."""
-        from runbook_gateway.documents.parsers import flat_parser
+        from runbook_gateway.documents.markdown.parsers import flat_parser
 
         tokens: list[Token] = _BoundedTokens()
         try:

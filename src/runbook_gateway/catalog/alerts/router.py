@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from runbook_gateway.catalog.alert_names import AlertNames, NameIndex, is_page_for, sections_named
+from runbook_gateway.catalog.alerts.names import AlertNames, NameIndex, is_page_for, sections_named
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.links import LinkResolver, Target
+from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.alert_names import name_in, name_key
-from runbook_gateway.documents.alert_rules import AlertRule
-from runbook_gateway.documents.link_templates import labels_used
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.alerts.link_templates import labels_used
+from runbook_gateway.documents.alerts.names import name_in, name_key
+from runbook_gateway.documents.alerts.rules import AlertRule
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.ids import fold, is_index
 from runbook_gateway.text import nearest
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from runbook_gateway.documents.commands import commands_in, is_destructive
+from runbook_gateway.documents.commands.finding import commands_in, is_destructive
+from runbook_gateway.documents.comparing.section_matching import match_sections
+from runbook_gateway.documents.comparing.section_tree import Node, SectionTree
 from runbook_gateway.documents.document import Document, parse_document
 from runbook_gateway.documents.header import KNOWN_KEYS
-from runbook_gateway.documents.outline import Section
-from runbook_gateway.documents.section_matching import match_sections
-from runbook_gateway.documents.section_tree import Node, SectionTree
+from runbook_gateway.documents.markdown.outline import Section
 
 _NOTHING = parse_document(b"")
 

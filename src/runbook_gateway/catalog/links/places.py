@@ -7,10 +7,10 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.site_files import file_at, file_from_site_root, is_page_address
-from runbook_gateway.catalog.site_pages import SitePages
+from runbook_gateway.catalog.links.site_files import file_at, file_from_site_root, is_page_address
+from runbook_gateway.catalog.links.site_pages import SitePages
+from runbook_gateway.catalog.links.targets import Address, Target
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.catalog.targets import Address, Target
 from runbook_gateway.ids import fold, is_markdown, nfc
 from runbook_gateway.sources.forge import Located
 from runbook_gateway.sources.trees import relative_to

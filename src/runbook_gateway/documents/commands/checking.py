@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runbook_gateway.documents.command_lines import PROMPT
-from runbook_gateway.documents.command_syntax import Kind, scan
-from runbook_gateway.documents.command_templates import Template
-from runbook_gateway.documents.commands import Command, commands_by_block, is_destructive
+from runbook_gateway.documents.commands.finding import Command, commands_by_block, is_destructive
+from runbook_gateway.documents.commands.lines import PROMPT
+from runbook_gateway.documents.commands.syntax import Kind, scan
+from runbook_gateway.documents.commands.templates import Template
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.outline import Section
+from runbook_gateway.documents.markdown.outline import Section
 
 MAX_COMMAND_CHARS = 20_000
 # With one of these in it, what looks like a prompt is a command: `[ x; reboot; ]$ ls`.

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from runbook_gateway.documents.command_syntax import IN_HEREDOC, Dialect, Kind, Piece, carries_on, scan, unwrapped
-from runbook_gateway.documents.command_values import Filling, Slot, Words
-from runbook_gateway.documents.commands import Command
+from runbook_gateway.documents.commands.finding import Command
+from runbook_gateway.documents.commands.syntax import IN_HEREDOC, Dialect, Kind, Piece, carries_on, scan, unwrapped
+from runbook_gateway.documents.commands.values import Filling, Slot, Words
 
 _GAP = "\0"
 _AROUND_PLACEHOLDER = "\1"

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runbook_gateway.documents.blocks import Block, Markdown
-from runbook_gateway.documents.command_lines import PROMPT, take_command, without_prompt, without_query_prompt
-from runbook_gateway.documents.command_syntax import Dialect, Kind, scan, without_layout
+from runbook_gateway.documents.commands.lines import PROMPT, take_command, without_prompt, without_query_prompt
+from runbook_gateway.documents.commands.syntax import Dialect, Kind, scan, without_layout
+from runbook_gateway.documents.markdown.blocks import Block, Markdown
 
 _WINDOWS_SHELLS = frozenset("powershell pwsh ps1 cmd bat".split())
 _SHELLS = frozenset("bash sh shell zsh fish ksh".split()) | _WINDOWS_SHELLS

@@ -6,9 +6,9 @@ groups by, or else first in the brackets, and leaves it out for a mixed group. S
 
 import re
 
-from runbook_gateway.catalog.alerts import AlertRouter
-from runbook_gateway.documents.alert_names import name_key, words_of
-from runbook_gateway.documents.notification_text import Title
+from runbook_gateway.catalog.alerts.router import AlertRouter
+from runbook_gateway.documents.alerts.names import name_key, words_of
+from runbook_gateway.documents.alerts.notification_text import Title
 from runbook_gateway.ids import fold
 
 _MAX_NAME_WORDS = 12

@@ -8,7 +8,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.site_files import HTML_EXTENSION
+from runbook_gateway.catalog.links.site_files import HTML_EXTENSION
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.ids import fold, is_index, nfc, page_name, without_extension
 from runbook_gateway.sources.trees import relative_to

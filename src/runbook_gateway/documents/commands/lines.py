@@ -7,7 +7,7 @@ import re
 from collections import deque
 from itertools import islice
 
-from runbook_gateway.documents.command_syntax import Dialect, Kind, carries_on, heredoc_name, scan
+from runbook_gateway.documents.commands.syntax import Dialect, Kind, carries_on, heredoc_name, scan
 
 PROMPT = re.compile(
     r"""(?:\(\S+\)\ )?

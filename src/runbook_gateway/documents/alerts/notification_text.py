@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from runbook_gateway.documents.alert_rules import link_in
+from runbook_gateway.documents.alerts.rules import link_in
 
 _MAX_TITLES = 100
 _MAX_LINKS = 10

@@ -4,10 +4,10 @@ import posixpath
 from urllib.parse import unquote
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.places import Places
-from runbook_gateway.catalog.site_pages import SitePages
+from runbook_gateway.catalog.links.places import Places
+from runbook_gateway.catalog.links.site_pages import SitePages
+from runbook_gateway.catalog.links.targets import Address, Target
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.catalog.targets import Address, Target
 from runbook_gateway.ids import is_markdown, written_id
 from runbook_gateway.sources import azure_devops
 from runbook_gateway.sources.forge import is_file_page

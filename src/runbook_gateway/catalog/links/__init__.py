@@ -1,0 +1,1 @@
+"""Where a link leads. One resolver serves readings, alerts and `check`."""

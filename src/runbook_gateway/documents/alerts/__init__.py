@@ -1,0 +1,1 @@
+"""Reading alert rules and notifications."""

@@ -1,0 +1,1 @@
+"""Finding a page's commands, and checking a proposed one against them."""

@@ -1,0 +1,1 @@
+"""What changed between two revisions of a page, and which section became which."""
