@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import Folder, page, until
+from support import Folder, ask, page, tokens, until
 
 
 @pytest.mark.parametrize("name", ["db/a.mdx", "db/a.md.erb", "db/a.html.md.erb", "db/a.MDX"])
@@ -117,3 +117,12 @@ def test_a_submodule_of_a_remote_source_is_reported(with_submodule, tmp_path):
     user.configure(sources=[{"git": with_submodule.root.as_uri(), "path": "runbooks"}])
     assert "submodule runbooks/db" in user.cli("show", "db").stderr
     assert user.read("web")["title"] == "Web"
+
+
+def test_a_link_from_a_hidden_page_changes_nobody_elses_list(folder):
+    access = [{"services": "web", "groups": "*"}, {"services": "payments", "groups": "money"}]
+    folder.configure(auth=tokens(ann=[]), access=access)
+    lacking = ask(folder.write({"web.md": page("Web"), "web/guide.rst": "Guide"}).view("web"), "list_runbooks")
+    folder.write({"payments.md": page("Payments", "[x](web/guide.rst)")})
+    assert ask(folder.view("web"), "list_runbooks") == lacking
+    assert folder.read("payments", file="web/guide.rst")["text"] == "Guide"

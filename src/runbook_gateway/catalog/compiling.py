@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import Include, only
-from runbook_gateway.catalog.state import Entry, SourceState
+from runbook_gateway.catalog.state import Entry, SourceFile, SourceState
 from runbook_gateway.documents.alerts.rules import AlertRuleFile
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import IdKey, is_plain_markdown
@@ -73,11 +73,16 @@ class Compiler:
     def _candidates(self, source: SourceState, earlier: tuple[SourceState, ...]) -> list[Entry]:
         """Without the files of services that an earlier source, which cannot be read just now, may hold."""
         unread = [other for other in earlier if other.outage and self.waits_for_earlier_sources]
-        return [
-            Entry(file, source, self._fault_of(file.document))
-            for file in source.files
-            if not any(other.reserves(file.id.service) for other in unread)
-        ]
+        entries = []
+        for file in source.files:
+            is_reserved = any(other.reserves(file.id.service) for other in unread)
+            if not is_reserved and not self._is_attachment(file):
+                entries.append(Entry(file, source, self._fault_of(file.document)))
+        return entries
+
+    def _is_attachment(self, file: SourceFile) -> bool:
+        """A linked file is no page. But a link from a hidden page must not take it off anyone's list."""
+        return any(self._covers(service, file.id.service) for service in file.used_by)
 
     def _fault_of(self, document: Document) -> Problem | None:
         # Where `service` decides who may read a page, guessing at it could show the page to the wrong people.

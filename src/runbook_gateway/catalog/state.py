@@ -35,6 +35,8 @@ class SourceFile(NamedTuple):
     # Where its body includes other files, and what was found there.
     directives: tuple[Directive, ...] = ()
     includes: tuple[Include, ...] = ()
+    # For a file in a format that is not read: the services whose pages link to it.
+    used_by: frozenset[str] = frozenset()
 
 
 def _never() -> None:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -28,6 +29,7 @@ _FURNITURE = ("_sidebar", "_footer")
 _UNSUPPORTED_HINTS = re.compile(r"\.(?:rst|adoc|ipynb|docx|pdf)\b", re.IGNORECASE)
 # What stands between the start of a link's destination and its extension.
 _DESTINATION = re.compile(r"""(?:\]\(<|\]\(|\]: +|href=["']|\[\[)([^\n<>"'\[\]]{1,500})\Z""")
+_DESTINATION_CHARS = 520
 _VANISHED = unreadable("it has just been deleted")
 
 
@@ -78,9 +80,10 @@ class PageReader:
         pages = self._with_includes(scope, pages)
 
         others = [file for file in candidates if not is_markdown(file.path)]
-        linked = _linked_documents(pages) if others else set()
-        self._unread = {file.path: self._unsupported(file) for file in others if nfc(file.path) not in linked}
-        return [*pages, *self._unread.values()]
+        users = _users_of_documents(pages) if others else {}
+        self._unread = {file.path: self._unsupported(file) for file in others}
+        unread = [page._replace(used_by=frozenset(users.get(page.path, ()))) for page in self._unread.values()]
+        return pages + unread
 
     def _with_includes(self, scope: FileScope, pages: list[SourceFile]) -> list[SourceFile]:
         including = [page for page in pages if page.directives]
@@ -156,16 +159,17 @@ def _is_empty_index(page: SourceFile) -> bool:
     return fault is not None and fault.kind == "no-body" and is_index(page.path)
 
 
-def _linked_documents(pages: list[SourceFile]) -> set[str]:
-    """The files in other formats that pages link to, found without parsing. Those are attachments, and not pages."""
-    linked: set[str] = set()
+def _users_of_documents(pages: list[SourceFile]) -> dict[str, set[str]]:
+    """For each file in another format, the services whose pages link to it or include it. Nothing is parsed."""
+    users = defaultdict(set)
     for page in pages:
-        linked.update(include.path for include in flattened(page.includes))
+        for include in flattened(page.includes):
+            users[include.path].add(page.id.service)
         body = page.document.body
         for extension in _UNSUPPORTED_HINTS.finditer(body):
-            destination = _DESTINATION.search(body, max(0, extension.start() - 520), extension.start())
+            destination = _DESTINATION.search(body, max(0, extension.start() - _DESTINATION_CHARS), extension.start())
             if destination:
                 written = unquote(destination[1] + extension[0])
                 path = posixpath.join(posixpath.dirname(page.path), written)
-                linked.add(nfc(posixpath.normpath(path).lstrip("/")))
-    return linked
+                users[nfc(posixpath.normpath(path).lstrip("/"))].add(page.id.service)
+    return users

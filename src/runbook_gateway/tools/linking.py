@@ -53,7 +53,8 @@ def attachments_of(view: CallerView, entry: Entry) -> Iterator[File]:
 
 def _attachment(view: CallerView, entry: Entry, target: Target) -> File | None:
     scope = entry.source.scope
-    if target.entry or not target.path or not target.source or not scope or target.source.tree != scope.tree:
+    is_runbook = target.entry is not None and not target.entry.is_unsupported
+    if is_runbook or not target.path or not target.source or not scope or target.source.tree != scope.tree:
         return None
     # A link to another branch or commit means another text.
     if not target.must_exist:
@@ -72,7 +73,7 @@ def _is_page(view: CallerView, path: str) -> bool:
 
 def _described(view: CallerView, href: str, target: Target, attachment: File | None) -> LinkTarget:
     described: LinkTarget = {"href": href, "service": None, "runbook": None, "section": None, "file": None, "url": None}
-    if target.entry:
+    if target.entry and not attachment:
         described["service"], described["runbook"] = target.entry.id
         described["section"] = target.anchor
         described["url"] = target.entry.permalink()
