@@ -37,7 +37,7 @@ def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
 
 
 def run_time(*command: str | Path, cwd: Path | None = None) -> Callable[[], float]:
-    return lambda: seconds(lambda: subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.DEVNULL))
+    return lambda: seconds(lambda: subprocess.run(command, cwd=cwd, check=True, capture_output=True))
 
 
 import_time = run_time(sys.executable, "-c", "import mcp")

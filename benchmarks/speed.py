@@ -169,7 +169,7 @@ class Benchmarks:
     def _extremes(self, fraction: int) -> dict[str, float]:
         figures, root = {}, self.scratch / f"extreme-{fraction}"
         folder = corpus.repository(root / "revisions", {corpus.path_of(7): corpus.runbook(7)}, 1000 // fraction)
-        huge = corpus.runbook(8, 3400 // fraction)
+        huge = corpus.runbook(8, 3400 // fraction).replace("\n- ", " - ")
         (folder / corpus.path_of(8)).write_text(huge)
         corpus.git(folder, "add", ".")
         corpus.git(folder, "commit", "-qm", "Add")

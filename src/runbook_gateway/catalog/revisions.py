@@ -1,12 +1,10 @@
 """A runbook as it once stood, and the reading of old blobs."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
-
-from cachetools import LRUCache
 
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.dialects import dialect_of
@@ -15,6 +13,8 @@ from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.sources.commits import Commit
 from runbook_gateway.sources.git import GitError, Repository
 from runbook_gateway.sources.lineage import Version
+
+_SUMMARIES_KEPT = 200_000
 
 
 class Summary(NamedTuple):
@@ -77,22 +77,29 @@ def summary_of(document: Document) -> Summary:
     )
 
 
-# A blob's ID names its content, so what is learned about one holds across reloads and repositories.
-_summaries: LRUCache[str, Summary] = LRUCache(200_000)
 _summaries_lock = threading.Lock()
+
+
+@cache
+def _known_summaries() -> MutableMapping[str, Summary]:
+    """A blob's ID names its content, so what is learned about one holds across reloads and repositories."""
+    from cachetools import LRUCache  # kept off the path to a first read
+
+    return LRUCache(_SUMMARIES_KEPT)
 
 
 def summaries_of(repository: Repository, blobs: Iterable[str]) -> dict[str, Summary]:
     """Without those that the clone lacks. Raises GitError."""
     wanted = set(blobs)
     with _summaries_lock:
-        found = {blob: _summaries[blob] for blob in wanted if blob in _summaries}
+        known = _known_summaries()
+        found = {blob: known[blob] for blob in wanted if blob in known}
     missing = list(wanted - found.keys())
     for blob, data in zip(missing, repository.blobs(missing, MAX_BYTES + 1), strict=True):
         if data is not None:
             found[blob] = summary_of(parse_document(data))
             with _summaries_lock:
-                _summaries[blob] = found[blob]
+                known[blob] = found[blob]
     return found
 
 

@@ -3,8 +3,7 @@
 import itertools
 import threading
 from copy import copy
-
-from cachetools import LRUCache
+from functools import lru_cache, partial
 
 from runbook_gateway.catalog.catalog import Catalog, Visibility
 from runbook_gateway.search.searcher import Searcher
@@ -23,19 +22,19 @@ class Snapshot:
         # Set once every page is parsed and every log is read, so that no read has to wait for either.
         self.is_warm = threading.Event()
         self._full_view = CallerView(catalog, policy, searcher, self.is_warm)
-        self._views: LRUCache[frozenset[str], CallerView] = LRUCache(_MAX_VIEWS)
-        self._views_lock = threading.Lock()
+        self._restricted_view = lru_cache(_MAX_VIEWS)(partial(_restricted, self._full_view))
 
     def view(self, visibility: Visibility = None) -> CallerView:
         if visibility is None:
             return self._full_view
-        with self._views_lock:
-            if visibility not in self._views:
-                self._views[visibility] = self._full_view.over(self.catalog.restricted(visibility))
-            return self._views[visibility]
+        return self._restricted_view(visibility)
 
     def renumbered(self) -> "Snapshot":
         """With all that was worked out for this one, for when only the time of the last fetch has changed."""
         snapshot = copy(self)
         snapshot.number = next(_numbers)
         return snapshot
+
+
+def _restricted(full_view: CallerView, visibility: frozenset[str]) -> CallerView:
+    return full_view.over(full_view.catalog.restricted(visibility))

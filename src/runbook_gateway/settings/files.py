@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_settings import SettingsError
 
 from runbook_gateway import plain_yaml
 from runbook_gateway.errors import SetupError
@@ -37,15 +36,21 @@ def load_settings(config: Path | None = None, runbooks: Path | None = None) -> S
     values = _read(file) if file else {}
     _refuse_misspelt_variables()
     try:
-        settings = Settings(**values)
+        settings = _validated(values)
     except ValidationError as error:
         raise SetupError(_explain(error, file)) from None
-    except SettingsError as error:
-        raise SetupError(f"{error}. Write a list or an object in a {ENV_PREFIX}* variable as JSON.") from None
     if runbooks:
         folder = SourceSettings.model_construct(path=os.path.abspath(runbooks))
         settings = settings.model_copy(update={"sources": (folder,)})
     return _anchored(settings, os.path.abspath(file.parent if file else "."))
+
+
+def _validated(values: dict[str, Any]) -> Settings:
+    if not any(name.upper().startswith(ENV_PREFIX) for name in os.environ):
+        return Settings(**values)
+    from runbook_gateway.settings.environment import with_variables
+
+    return with_variables(values)
 
 
 def _read(file: Path) -> dict[str, Any]:

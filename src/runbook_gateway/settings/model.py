@@ -14,7 +14,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from runbook_gateway.dates import Period
 from runbook_gateway.globs import path_matches
@@ -177,12 +176,8 @@ class IncidentSettings(_Group):
     retention: PeriodText | None = Field(None, description="Counted from an incident's creation.")
 
 
-class Settings(BaseSettings):
+class Settings(_Group):
     """Configuration of Runbook Gateway."""
-
-    model_config = SettingsConfigDict(
-        env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
-    )
 
     sources: tuple[SourceSettings, ...] = Field((), description="By default, the folder `runbooks`.")
     alert_rules: Names = Field((), description="Alert rule files, folders or globs.")
@@ -196,17 +191,6 @@ class Settings(BaseSettings):
     request_state_secret: SecretStr | None = Field(None, min_length=32, description="The same on each replica.")
     usage_log: str | None = Field(None, description="A file, or `stderr`, that gets a line for each lookup.")
     reply_cache: bool = Field(True, description="Replay the reply to a repeated read of one snapshot.")
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return env_settings, init_settings
 
     @field_validator("sources")
     @classmethod

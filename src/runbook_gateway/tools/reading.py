@@ -14,7 +14,7 @@ from runbook_gateway.documents.markdown.outline import Section, slug
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.documents.paging import pages
 from runbook_gateway.errors import Refusal
-from runbook_gateway.ids import Citation
+from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.text import nearest, shorten, some
 from runbook_gateway.tools.including import IncludedText, cut_to_fit, include_warnings, included_texts, includes_of
 from runbook_gateway.tools.linking import LINKS_LISTED, LinkTarget, links_in
@@ -79,7 +79,8 @@ def reading_of(
     warnings = standing_warnings(view, entry, document, freshness)
     cited_id = entry.id
     if revision and document.digest != entry.document.digest:
-        cited_id = revision.id
+        # A former name may hold anything.
+        cited_id = RunbookId.parse(safe_text(str(revision.id)))
         current = Citation(entry.id, entry.document.digest)
         warnings.insert(0, f"This revision is superseded by {current}. Follow that one, not this.")
 
@@ -107,7 +108,7 @@ def reading_of(
         "status": document.meta.status,
         "owner": ", ".join(entry.owners(document)) or None,
         "revision": document.label,
-        "citation": safe_text(str(Citation(cited_id, document.digest, section.anchor if section else None))),
+        "citation": str(Citation(cited_id, document.digest, section.anchor if section else None)),
         "warnings": list(dict.fromkeys(warnings)),
         "text": document.body[start:end],
         "includes": included,

@@ -7,10 +7,10 @@ from dataclasses import replace
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links.from_alerts import LinksFromAlerts
+from runbook_gateway.catalog.links.from_pages import LinksFromPages
 from runbook_gateway.catalog.links.places import Places
 from runbook_gateway.catalog.links.site_pages import SitePages
 from runbook_gateway.catalog.links.targets import Address, Target
-from runbook_gateway.catalog.links_from_pages import LinksFromPages
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.ids import nfc
