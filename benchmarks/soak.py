@@ -8,6 +8,7 @@ import argparse
 import statistics
 import sys
 import tempfile
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -38,6 +39,7 @@ LONGEST_PHASE_SECONDS = 20
 WRITERS = 3
 # Twice over: for reads that repeat, and for reads that miss the cache. With the writers and the checker, 200.
 BUSY_CONNECTIONS = 98
+WARM_UP_SECONDS = 10
 SLOWDOWN_ALLOWED = 5
 GROWTH_ALLOWED = 1.15
 UNCHANGING = corpus.arguments_for(8)
@@ -165,6 +167,8 @@ def main() -> int:
     rounds = max(1, round(total_seconds / phase_seconds / len(PHASES)))
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         soak = Soak(Site(Path(scratch), stack))
+        # Until its pages are parsed, a busy replica is several times slower, which would flatter every later phase.
+        time.sleep(WARM_UP_SECONDS)
         print("| fault | reads a second | p99 | p99, new connections | memory | failed |\n|---|---|---|---|---|---|")
         figures = [soak.run_phase(fault, phase_seconds) for fault in PHASES * rounds]
         soak.check_events()

@@ -1,18 +1,18 @@
 """`report` and `init`: time and peak memory. Run alone, or as part of `make bench`."""
 
 import json
-import os
 import random
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 import corpus
-from harness import GATEWAY, row
+from harness import GATEWAY, peak_megabytes, row
 
 RUNBOOKS = 400
 LINES = 1_000_000
@@ -27,9 +27,14 @@ class Cost(NamedTuple):
 def cost_of(folder: Path, *arguments: str | Path) -> Cost:
     start = time.perf_counter()
     process = subprocess.Popen([GATEWAY, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0
-    return Cost(time.perf_counter() - start, used.ru_maxrss / 1024)
+    megabytes = 0.0
+    # The peak that wait4 gives would count the memory that this process had when it forked.
+    while process.poll() is None:
+        with suppress(IndexError, OSError):
+            megabytes = peak_megabytes(process.pid)
+        time.sleep(0.02)
+    assert process.returncode == 0
+    return Cost(time.perf_counter() - start, megabytes)
 
 
 def lookup(caller: int, kind: str, text: str, **fields: object) -> dict:
