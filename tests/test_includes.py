@@ -296,3 +296,44 @@ def test_a_hidden_services_files_look_missing(tmp_path, monkeypatch, repo):
     assert answers() == lacking
     assert [item["path"] for item in lacking[0]["includes"]] == ["runbooks/shared/open.sh"]
     assert len(ask(repo.view("web", "payments"), "read_runbook", service="web")["includes"]) == 5
+
+
+def test_its_citation_follows_a_renamed_runbook_and_ends_with_a_deleted_one(pods):
+    [cited] = pods.read("pods")["includes"]
+    pods.move("pods.md", "workers.md")
+    pods.commit({"other.md": page("Other")})
+    checked = pods.verify(cited["citation"])
+    assert (checked["status"], checked["current_citation"]) == ("current", "workers" + cited["citation"][4:])
+    commit = pods.commit({"workers.md": None})
+    checked = pods.verify(cited["citation"])
+    assert (checked["status"], checked["commit"], checked["text"]) == ("withdrawn", commit, None)
+    assert pods.verify("never" + cited["citation"][4:])["error"] == "unknown_service"
+
+
+@pytest.mark.parametrize(
+    "name, text", [("i.md", "Then run `rm -rf /cache`.\n"), ("i.sh", "# Then run\nrm -rf /cache\n")]
+)
+def test_its_own_citation_checks_quotes_and_commands(repo, name, text):
+    repo.commit({"a.md": page("A", f'Run `ls -l /`.\n\n--8<-- "{name}"', status="draft"), f"../{name}": text})
+    citation = repo.read("a")["includes"][0]["citation"]
+    own = repo.ask("verify_citation", citation=citation, quote="Then run", command="rm -rf /cache")
+    assert (own["quote_found"], own["command_found"], own["command"]["destructive"]) == (True, True, True)
+    assert "draft" in own["warnings"][0]
+    the_pages = repo.ask("verify_citation", citation=citation, quote="Run `ls", command="ls -l /")
+    assert (the_pages["quote_found"], the_pages["command_found"]) == (False, False)
+
+
+@pytest.mark.parametrize(
+    "path, visible, is_served",
+    [
+        ("runbooks/vault/unseal.sh", ["web"], False),
+        ("runbooks/vault/unseal.sh", ["web", "v-*"], True),
+        ("runbooks/vault/drafts/x.sh", ["web", "v-*"], False),
+    ],
+)
+def test_a_file_of_another_source_goes_by_that_sources_rules(repo, path, visible, is_served):
+    inner = {"name": "vault", "path": "runbooks/vault", "prefix": "v-", "exclude": "drafts"}
+    repo.configure(sources=[{"path": "docs"}, {"name": "outer", "path": "runbooks", "exclude": "vault"}, inner])
+    repo.write({"../docs/web.md": page("Web", f'--8<-- "{path}"'), "x.md": page("X"), "vault/keys.md": page("Keys")})
+    repo.commit({f"../{path}": "vault operator unseal\n"})
+    assert bool(ask(repo.view(*visible), "read_runbook", service="web")["includes"]) == is_served

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import PROJECT
+from support import PROJECT, ask
 
 STORED = json.loads((PROJECT / "tests/stored/citations-0.1.0.json").read_text())
 # These files are invalid today, and their citations open once they are mended.
@@ -41,3 +41,16 @@ def test_they_name_the_same_words_now_and_after_an_edit(repo, path):
         assert_all_open(repo, STORED[path]["citations"])
     repo.commit({path: content + "\n## Later\n\nMore.\n"})
     assert_all_open(repo, STORED[path]["citations"])
+
+
+@pytest.mark.parametrize("path, opens_with_access_rules", [("markers.md", True), ("stacked.md", False)])
+def test_a_revision_that_is_invalid_today_opens_only_with_a_warning(repo, path, opens_with_access_rules):
+    content = STORED[path]["content"]
+    [citation, *_] = STORED[path]["citations"]
+    repo.commit({path: content})
+    repo.commit({path: content.replace(*MENDED[path])})
+    checked = repo.verify(citation)
+    assert checked["status"] == "superseded"
+    assert "must not be followed" in checked["warnings"][0]
+    restricted = ask(repo.view(path.removesuffix(".md")), "verify_citation", citation=citation)
+    assert ("text" in restricted) == opens_with_access_rules
