@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from runbook_gateway.documents.attachments import digest_of_file
 from runbook_gateway.documents.document import MAX_BYTES
-from runbook_gateway.sources.commits import LOG_FORMAT, Commit, parse_log
+from runbook_gateway.sources.commits import LOG_OPTIONS, Commit, read_log
 from runbook_gateway.sources.git import Repository, pathspec
 
-_OPTIONS = ("--full-history", "--date-order", "--root", "--diff-merges=first-parent", "--no-renames", "--raw")
-_PLAIN = ("-z", "--no-abbrev", "--no-color", "--no-notes", "--encoding=UTF-8", LOG_FORMAT)
+_WALK = ("--full-history", "--date-order", "--no-renames")
 
 
 class FileVersion(NamedTuple):
@@ -22,8 +21,7 @@ class FileVersion(NamedTuple):
 @lru_cache(maxsize=256)
 def versions_of(repository: Repository, head: str, path: str) -> tuple[FileVersion, ...]:
     """Newest first. `path` is a compiled one, and never comes from a request. Raises GitError."""
-    with repository.start("log", *_OPTIONS, *_PLAIN, head, "--", pathspec(path)).finish() as output:
-        logged = parse_log(output.read().decode(errors="replace"))
+    logged = read_log(repository.start("log", *_WALK, *LOG_OPTIONS, head, "--", pathspec(path)))
     runs: list[tuple[str, Commit]] = []
     for commit, _, changes in logged:
         blob = changes[0].blob if changes else None

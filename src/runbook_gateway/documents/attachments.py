@@ -1,9 +1,6 @@
 """Telling an attachment's kind from its bytes."""
 
-import hashlib
-
-from runbook_gateway.documents.document import digest_of
-from runbook_gateway.ids import DIGEST_CHARS
+from runbook_gateway.documents.document import blob_digest, digest_of
 
 MAX_IMAGE_BYTES = 1024 * 1024
 # The formats that assistants can look at. An SVG is text.
@@ -28,4 +25,4 @@ def digest_of_file(data: bytes) -> str:
     """The start of its Git blob ID. An image has no line ends to even out."""
     if image_type(data) is None:
         return digest_of(data)
-    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()[:DIGEST_CHARS]
+    return blob_digest(data)

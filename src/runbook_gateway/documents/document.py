@@ -16,6 +16,7 @@ from runbook_gateway.documents.markdown.blocks import Markdown
 from runbook_gateway.documents.markdown.outline import Outline, Section, outline_of
 from runbook_gateway.documents.masking import mask, masked
 from runbook_gateway.documents.unsafe_text import conflict_markers, hidden_text
+from runbook_gateway.ids import DIGEST_CHARS
 from runbook_gateway.problems import INVALIDATING, Problem
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -140,8 +141,12 @@ def clean(data: bytes) -> bytes:
 
 
 def digest_of(data: bytes) -> str:
-    data = clean(data)
-    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()[:12]
+    return blob_digest(clean(data))
+
+
+def blob_digest(data: bytes) -> str:
+    """The start of the Git blob ID of exactly these bytes."""
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()[:DIGEST_CHARS]
 
 
 def unreadable(reason: str) -> Document:

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runbook_gateway.sources.git import GitError, is_regular_file
+from runbook_gateway.sources.git import GitError, Job, is_regular_file
 
-LOG_FORMAT = "--format=%H %P%n%aN%n%cI%n%s"
+_CHANGES = ("--root", "--diff-merges=first-parent", "--raw", "--no-abbrev")
+_PLAIN = ("-z", "--no-color", "--no-notes", "--encoding=UTF-8")
+# What makes `git log` print the form that is read here.
+LOG_OPTIONS = (*_CHANGES, *_PLAIN, "--format=%H %P%n%aN%n%cI%n%s")
 
 
 class Commit(NamedTuple):
@@ -29,6 +32,12 @@ class LoggedCommit(NamedTuple):
     parents: list[str]
     # From its first parent.
     changes: list[FileChange]
+
+
+def read_log(job: Job) -> list[LoggedCommit]:
+    """Wait for a `git log` with LOG_OPTIONS. Raises GitError."""
+    with job.finish() as output:
+        return parse_log(output.read().decode(errors="replace"))
 
 
 def parse_log(output: str) -> list[LoggedCommit]:

@@ -5,7 +5,7 @@ import threading
 import time
 from dataclasses import dataclass, replace
 
-from runbook_gateway.sources.commits import LOG_FORMAT, LoggedCommit, parse_log
+from runbook_gateway.sources.commits import LOG_OPTIONS, LoggedCommit, read_log
 from runbook_gateway.sources.git import GitError, Job, Repository, pathspec
 from runbook_gateway.sources.lineage import PageHistory, extended, replay
 
@@ -15,8 +15,6 @@ _RETRY_SECONDS = 2
 _MAX_LOOKUPS = 50
 _EVERY_BRANCH = ("--full-history", "--parents")
 _OLDEST_FIRST = ("--date-order", "--reverse")
-_CHANGES = ("--root", "--diff-merges=first-parent", "--raw", "--no-abbrev")
-_PLAIN = ("-z", "--no-color", "--no-notes", "--encoding=UTF-8")
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,6 @@ class FolderLog:
         self._job = self._start(self._earlier)
 
     @property
-    def is_read(self) -> bool:
-        return self._pages is not None
-
-    @property
     def is_due_a_retry(self) -> bool:
         return self.error is not None and time.monotonic() > self._retry_at
 
@@ -88,17 +82,17 @@ class FolderLog:
     def _start(self, earlier: "FolderLog | None") -> Job:
         scope = self.scope
         revisions = [scope.head, f"^{earlier.scope.head}"] if earlier else [scope.head]
-        options = (*_EVERY_BRANCH, *_OLDEST_FIRST, *_CHANGES, *_PLAIN, LOG_FORMAT, *scope.rename_options)
+        options = (*_EVERY_BRANCH, *_OLDEST_FIRST, *LOG_OPTIONS, *scope.rename_options)
         return scope.repository.start("log", *options, *revisions, *scope.pathspecs)
 
     def _read(self) -> None:
         """Sets the commits, and the pages too where that takes no replay. Raises GitError."""
         earlier = self._earlier
         if earlier is None:
-            self._commits = _output_of(self._job)
+            self._commits = read_log(self._job)
             return
         try:
-            new = _output_of(self._job)
+            new = read_log(self._job)
             earlier_pages = earlier.wait()
             if earlier.error:
                 raise GitError(earlier.error)
@@ -110,7 +104,7 @@ class FolderLog:
                 self._commits = self._continued(earlier, new)
         except GitError:
             # The earlier head may have been pruned, or the two logs don't fit together.
-            self._commits = _output_of(self._start(None))
+            self._commits = read_log(self._start(None))
 
     def _continued(self, earlier: "FolderLog", new: list[LoggedCommit]) -> list[LoggedCommit]:
         """The new commits, after those of `earlier` that they descend from. Raises GitError."""
@@ -134,11 +128,6 @@ class FolderLog:
         if nearest and nearest[0] not in known:
             raise GitError("the earlier log left out a merge")
         return nearest[0] if nearest else commit
-
-
-def _output_of(job: Job) -> list[LoggedCommit]:
-    with job.finish() as output:
-        return parse_log(output.read().decode(errors="replace"))
 
 
 def _is_a_run_from(head: str, commits: list[LoggedCommit]) -> bool:

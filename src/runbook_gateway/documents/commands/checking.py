@@ -13,7 +13,6 @@ from runbook_gateway.documents.commands.templates import Template
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
 
-MAX_COMMAND_CHARS = 20_000
 # With one of these in it, what looks like a prompt is a command: `[ x; reboot; ]$ ls`.
 _NEVER_IN_PROMPT = re.compile(r"[;|&`\n]|\$\(")
 # How alike two commands must be, out of 100, for one to be offered as the nearest.
