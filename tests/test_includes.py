@@ -337,3 +337,17 @@ def test_a_file_of_another_source_goes_by_that_sources_rules(repo, path, visible
     repo.write({"../docs/web.md": page("Web", f'--8<-- "{path}"'), "x.md": page("X"), "vault/keys.md": page("Keys")})
     repo.commit({f"../{path}": "vault operator unseal\n"})
     assert bool(ask(repo.view(*visible), "read_runbook", service="web")["includes"]) == is_served
+
+
+def test_an_alert_finds_a_heading_that_only_an_include_has(repo):
+    body = '## Network\n\nWait.\n\n## Storage\n\n--8<-- "disk.md"\n\n```sh\n--8<-- "s.sh"\n```'
+    repo.commit({"a.md": page("A", body), "../disk.md": "### DiskFull\n\nGrow it.\n", "../s.sh": "# CacheCold\nls\n"})
+    found = repo.ask("find_runbook_for_alert", alert="DiskFull")
+    assert [(match["section"], match["matched_by"]) for match in found["matches"]] == [("storage", "heading")]
+    assert "Grow it." in found["reading"]["includes"][0]["text"]
+    assert repo.ask("find_runbook_for_alert", alert="CacheCold")["error"] == "no_runbook_for_alert"
+
+
+def test_an_included_runbook_answers_for_its_own_heading(repo):
+    repo.commit({"a.md": page("A", '--8<-- "runbooks/disk.md"'), "disk.md": page("Disk", "## DiskFull\n\nGrow it.")})
+    assert [match["service"] for match in repo.ask("find_runbook_for_alert", alert="DiskFull")["matches"]] == ["disk"]

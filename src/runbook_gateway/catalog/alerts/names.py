@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.includes import Include, flattened, is_markdown_include
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.alerts.names import likely_headings, name_in, name_in_raw_heading, name_key
 from runbook_gateway.documents.markdown.outline import Section
@@ -54,6 +56,9 @@ class AlertNames:
         for entry in self._catalog.entries:
             for line in likely_headings(entry.document.body):
                 pages_by_line[line].append(entry)
+            for include in flattened(entry.searched_includes):
+                for line in likely_headings(include.text):
+                    pages_by_line[line].append(entry)
             # A template's heading can stand for the title.
             if entry.document.meta.title:
                 pages_by_line[entry.document.meta.title].append(entry)
@@ -85,3 +90,23 @@ def sections_named(entry: Entry, key: str) -> Iterator[Section]:
         if section.start >= covered_until and name_key(name_in(section.title)) == key:
             covered_until = section.end
             yield section
+
+
+def sections_including(entry: Entry, key: str) -> Iterator[Section | None]:
+    """Those that include a file with the alert's name as a heading. None is the text above the first heading."""
+    for outermost in entry.searched_includes:
+        if outermost.directive.is_in_code:
+            continue
+        if any(_has_heading(include, key) for include in flattened((outermost,))):
+            above = [
+                section for section in entry.document.outline.sections if section.start <= outermost.directive.start
+            ]
+            yield above[-1] if above else None
+
+
+def _has_heading(include: Include, key: str) -> bool:
+    if include.document is None or include.directive.is_in_code or not is_markdown_include(include.path):
+        return False
+    # The directive may take only a part of the file.
+    taken = replace(include.document, body=include.text)
+    return any(name_key(name_in(section.title)) == key for section in taken.outline.sections)

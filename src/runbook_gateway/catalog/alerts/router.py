@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from runbook_gateway.catalog.alerts.names import AlertNames, NameIndex, is_page_for, sections_named
+from runbook_gateway.catalog.alerts.names import AlertNames, NameIndex, is_page_for, sections_including, sections_named
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
@@ -139,6 +139,12 @@ class AlertRouter:
             pages += bool(found)
             if pages == _MAX_PAGES_BY_HEADING:
                 break
+        # Last, since an included file that is a runbook itself has just answered.
+        if not matches:
+            for entry in list(entries)[:_MAX_PAGES_BY_HEADING]:
+                matches += [
+                    Match(entry, section, "heading") for section in dict.fromkeys(sections_including(entry, key))
+                ]
         exact = [match for match in matches if match.section and fold(name_in(match.section.title)) == fold(alert)]
         return exact or matches
 
