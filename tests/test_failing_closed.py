@@ -13,6 +13,8 @@ from support import FORGE_TOKEN, ask, long_page, page, tokens, until
 
 from runbook_gateway.search.searcher import Searcher
 from runbook_gateway.sources import git
+from runbook_gateway.tools.read_runbook import ReadArguments, cost_of_reading
+from runbook_gateway.tools.tool import Cost
 
 PRIVATE = page("Private", "The password is swordfish.")
 
@@ -195,7 +197,7 @@ def test_a_failed_warm_up_is_reported_and_tried_again(folder, monkeypatch, caplo
         until(lambda: not runtime.is_healthy)
         assert "'warm-up' failed" in caplog.text
         mended.set()
-        until(lambda: runtime.is_healthy and runtime.snapshot.view().is_warm)
+        until(lambda: runtime.is_healthy and runtime.snapshot.is_warm.is_set())
     finally:
         runtime.stop()
 
@@ -229,3 +231,24 @@ def test_names_authors_and_subjects_carry_nothing_hidden_or_secret(repo, monkeyp
     ]
     assert hidden not in json.dumps(answers, ensure_ascii=False)
     assert repo.read("db")["error"] == "runbook_invalid"
+
+
+def test_reads_need_no_thread_while_the_index_is_still_being_built(repo, monkeypatch):
+    may_index = threading.Event()
+    monkeypatch.setattr(Searcher, "build_index", lambda *_: may_index.wait())
+    repo.commit({"short.md": page("Short"), "long.md": page("Long", "A step.\n" * 5000)})
+    runtime = repo.runtime()
+
+    def cost(service):
+        return cost_of_reading(runtime.snapshot.view(), ReadArguments(service=service))
+
+    assert (cost("short"), cost("long")) == (Cost.WORKER, Cost.PARSE)
+    runtime.start()
+    try:
+        until(lambda: cost("short") is Cost.INLINE)
+        assert cost("long") is Cost.WORKER
+        repo.commit({"new.md": page("New")})
+        until(lambda: cost("new") is Cost.INLINE)
+    finally:
+        may_index.set()
+        runtime.stop()

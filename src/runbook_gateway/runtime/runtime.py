@@ -9,6 +9,8 @@ from contextlib import suppress
 from functools import partial
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.loading.loader import Loader
 from runbook_gateway.loading.source import Source
 from runbook_gateway.runtime.reporting import report
@@ -132,6 +134,8 @@ class Runtime:
         # While a warm-up runs, it may hold the index and be waiting for this reload.
         if old.is_warm.is_set():
             self._keep_warm(snapshot)
+        if not _long_and_unparsed(catalog):
+            snapshot.is_ready.set()
         self.snapshot = snapshot
         for task in self._preparations:
             task.wake()
@@ -139,7 +143,7 @@ class Runtime:
             listener(old, self.snapshot)
 
     def _keep_warm(self, snapshot: Snapshot) -> None:
-        """Parse the few pages that an edit changed before anyone asks, so that reads stay on the event loop."""
+        """Parse the few pages that an edit changed before anyone asks, so that searches stay on the event loop."""
         unparsed = [entry.document for entry in snapshot.catalog.served if not entry.document.is_outlined]
         if any(len(document.body) > _SLOW_TO_PARSE_CHARS for document in unparsed):
             # Otherwise every search would wait for it.
@@ -181,6 +185,11 @@ class Runtime:
         snapshot = self.snapshot
         catalog = snapshot.catalog
         _read_logs(catalog)
+        # First, since until then every read takes a thread, and a busy server leaves this one little time.
+        for document in _long_and_unparsed(catalog):
+            self._give_way()
+            _ = document.outline
+        snapshot.is_ready.set()
         self.searcher.build_index(catalog, self._give_way)
         for entry in catalog.served:
             if not entry.document.is_outlined:
@@ -205,6 +214,11 @@ def _read_logs(catalog: Catalog) -> None:
     for source in catalog.sources:
         for log in source.logs:
             log.wait()
+
+
+def _long_and_unparsed(catalog: Catalog) -> list[Document]:
+    documents = (entry.document for entry in catalog.served)
+    return [document for document in documents if len(document.body) > PAGE_CHARS and not document.is_outlined]
 
 
 def _sync_times(catalog: Catalog) -> list[str | None]:

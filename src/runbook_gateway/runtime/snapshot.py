@@ -19,9 +19,11 @@ class Snapshot:
         # Answers from snapshots of one number are the same.
         self.number = next(_numbers)
         self.catalog = catalog
-        # Set once every page is parsed and every log is read, so that no read has to wait for either.
+        # Set once every log is read and every long page is parsed, so that no read has to wait for either.
+        self.is_ready = threading.Event()
+        # Set once the warm-up has nothing left to index or parse.
         self.is_warm = threading.Event()
-        self._full_view = CallerView(catalog, policy, searcher, self.is_warm)
+        self._full_view = CallerView(catalog, policy, searcher, self.is_ready)
         self._restricted_view = lru_cache(_MAX_VIEWS)(partial(_restricted, self._full_view))
 
     def view(self, visibility: Visibility = None) -> CallerView:

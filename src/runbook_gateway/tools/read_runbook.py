@@ -40,8 +40,8 @@ def cost_of_reading(view: CallerView, arguments: ReadArguments) -> Cost:
         return Cost.WORKER
     if len(entry.document.body) > PAGE_CHARS:
         return Cost.WORKER if entry.document.is_outlined else Cost.PARSE
-    # Until then it may wait for Git, or for the parse of a page that it links to.
-    return Cost.INLINE if view.is_warm else Cost.WORKER
+    # Until then it may wait for Git, or for the parse of a long page that it links to.
+    return Cost.INLINE if view.is_ready else Cost.WORKER
 
 
 def read_whole(view: CallerView, **given: str | None) -> Reading:

@@ -27,7 +27,7 @@ TITLE_CHARS = 200
 
 
 class CallerView:
-    def __init__(self, catalog: Catalog, policy: Policy, searcher: Searcher, warm: threading.Event) -> None:
+    def __init__(self, catalog: Catalog, policy: Policy, searcher: Searcher, ready: threading.Event) -> None:
         # Hidden services are not in this catalog at all, so no code below can leak one.
         self.catalog = catalog
         self.policy = policy
@@ -35,16 +35,16 @@ class CallerView:
         self.links = LinkResolver(catalog)
         self.alerts = AlertRouter(catalog, self.links)
         self.history = History(catalog)
-        self._warm = warm
+        self._ready = ready
         self._reviewed: CallerView | None = None
 
     def over(self, catalog: Catalog) -> "CallerView":
-        return CallerView(catalog, self.policy, self.searcher, self._warm)
+        return CallerView(catalog, self.policy, self.searcher, self._ready)
 
     @property
-    def is_warm(self) -> bool:
-        """Whether every page is parsed and every log is read."""
-        return self._warm.is_set()
+    def is_ready(self) -> bool:
+        """Whether every log is read and every long page is parsed."""
+        return self._ready.is_set()
 
     @property
     def reviewed(self) -> "CallerView | None":
