@@ -118,11 +118,39 @@ def test_a_summary_is_the_runbooks_own_or_its_opening_words(folder, text, summar
     assert search(folder.write({"a.md": text}), "kraken")["results"][0]["summary"] == summary
 
 
-def test_a_summary_and_a_snippet_may_come_from_an_include(repo):
+def test_a_summary_and_a_snippet_from_an_include_have_its_citation(repo):
     repo.commit({"a.md": page("A", '--8<-- "shared.md"'), "../shared.md": "The kraken has woken.\n"})
     [hit] = search(repo, "kraken")["results"]
-    assert hit["summary"] == "The kraken has woken."
-    assert "The kraken has woken." in hit["snippet"]
+    [included] = repo.read("a")["includes"]
+    assert hit["summary"] == hit["snippet"] == "The kraken has woken."
+    assert hit["summary_citation"] == hit["snippet_citation"] == included["citation"]
+    assert repo.verify(hit["snippet_citation"], hit["snippet"])["quote_found"]
+    assert f"from {included['citation']}" in repo.cli("search", "kraken").stdout
+
+
+@pytest.mark.parametrize(
+    ("query", "words", "file"),
+    [("feed", "Feed it.", None), ("kraken", "The kraken has woken.", "outer.md"), ("harpoon", "harpoon", "inner.sh")],
+)
+def test_a_snippet_is_from_one_file_and_names_it(repo, query, words, file):
+    repo.commit(
+        {
+            "a.md": page("A", 'Feed it.\n\n--8<-- "outer.md"'),
+            "../outer.md": 'The kraken has woken.\n\n--8<-- "inner.sh"\n',
+            "../inner.sh": "harpoon\n",
+        }
+    )
+    [hit] = search(repo, query)["results"]
+    cited = repo.read("a", file=file)
+    assert words in hit["snippet"]
+    assert hit["snippet"] in " ".join(cited["text"].split())
+    assert hit.get("snippet_citation") == (cited["citation"] if file else None)
+    assert "summary_citation" not in hit
+
+
+def test_an_included_script_is_not_a_summary(repo):
+    repo.commit({"a.md": page("Kraken", '--8<-- "wake.sh"'), "../wake.sh": "wake the kraken\n"})
+    assert search(repo, "kraken")["results"][0]["summary"] == "Kraken"
 
 
 def test_a_masked_credential_in_a_summary_is_explained(folder):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from runbook_gateway.documents.directives import Directive
 from runbook_gateway.documents.document import Document
-from runbook_gateway.ids import is_markdown
+from runbook_gateway.ids import Citation, RunbookId, is_markdown
 from runbook_gateway.text import markdown_block, shorten
 
 MISSING = "is missing"
@@ -33,6 +33,11 @@ class Include:
     @classmethod
     def missing(cls, directive: Directive) -> "Include":
         return cls(directive, problem=MISSING, is_broken=True)
+
+    def citation(self, runbook_id: RunbookId) -> Citation:
+        """Only for one that is served."""
+        assert self.document
+        return Citation(runbook_id, self.document.digest, file=self.path)
 
     @property
     def explanation(self) -> str:

@@ -39,6 +39,18 @@ class SourceFile(NamedTuple):
     used_by: frozenset[str] = frozenset()
 
 
+class Part(NamedTuple):
+    """A section without its subsections."""
+
+    section: Section | None
+    own_text: str
+    includes: tuple[Include, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.own_text, *(include.text for include in self.includes)])
+
+
 def _never() -> None:
     return None
 
@@ -198,12 +210,12 @@ class Entry:
         """With all of its includes written in, whoever may read them. For reviewers, who have the repository."""
         return expanded(self.document, self.file.includes)
 
-    def parts(self) -> Iterator[tuple[Section | None, str]]:
-        """For search: each section's own text and includes, starting with whatever stands above the first heading."""
+    def parts(self) -> Iterator[Part]:
+        """For search: each section, starting with whatever stands above the first heading."""
         for section, text in self.document.parts():
             start = section.start if section else 0
-            included = flattened(within(self.searched_includes, range(start, start + len(text))))
-            yield section, "\n".join([text, *(include.text for include in included)])
+            includes = within(self.searched_includes, range(start, start + len(text)))
+            yield Part(section, text, tuple(flattened(includes)))
 
     def owners(self, document: Document | None = None) -> tuple[str, ...]:
         """As of `document`, which is by default the current one."""

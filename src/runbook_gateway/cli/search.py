@@ -37,6 +37,8 @@ def search_command(settings: Settings, words: tuple[str, ...], as_json: bool, **
     for hit in result["results"]:
         doubt = "" if hit["match"] == "strong" else f"  ({hit['match']})"
         say(f"{hit['citation']}  {hit['title']}{doubt}\n    {hit['snippet']}")
+        if "snippet_citation" in hit:
+            say(f"    from {hit['snippet_citation']}")
     if result["missing_words"]:
         say(f"In no runbook: {', '.join(result['missing_words'])}", err=True)
     warn(result["warnings"])

@@ -73,8 +73,8 @@ class Engine:
         for entry, part, match in rank(scope, fit.scores, meaning, request):
             if (entry, part) not in excerpts:
                 excerpts[entry, part] = excerpt_of(entry, part)
-            section, summary, text = excerpts[entry, part]
-            hits.append(Hit(entry, section, summary, snippet(text, stems), match))
+            section, summary, texts = excerpts[entry, part]
+            hits.append(Hit(entry, section, summary, snippet(texts, stems), match))
         return Results(hits, fit.missing_words, is_hybrid=meaning is not None)
 
 

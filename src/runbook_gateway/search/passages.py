@@ -75,13 +75,13 @@ def analyse(entry: Entry) -> Analysis:
     whole = Counter(weighted_names + _heading_terms(summary_words) + terms_of(summary_words))
     sections = []
     headings: list[_Heading] = []
-    for section, text in entry.parts():
-        words = words_of(text)
+    for part in entry.parts():
+        words = words_of(part.text)
         terms = terms_of(words)
         all_words += words
         whole.update(terms)
-        if section:
-            headings = _with_heading(headings, section)
+        if part.section:
+            headings = _with_heading(headings, part.section)
             whole.update(headings[-1].terms)
         counts = Counter(terms)
         if words:

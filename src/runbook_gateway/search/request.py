@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from runbook_gateway.catalog.includes import Include
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.markdown.outline import Section
 
@@ -16,11 +17,17 @@ class Request(NamedTuple):
     limit: int
 
 
+class Quote(NamedTuple):
+    text: str
+    # The included file that it is taken from, if not from the page itself.
+    include: Include | None = None
+
+
 class Hit(NamedTuple):
     entry: Entry
     section: Section | None
-    summary: str
-    snippet: str
+    summary: Quote
+    snippet: Quote
     match: Match
 
 

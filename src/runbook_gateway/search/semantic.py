@@ -152,10 +152,11 @@ def _texts(entry: Entry) -> Iterator[tuple[int, str]]:
     """What to embed, each under the runbook's title, with its section's place in `Entry.parts`."""
     title = spaced(entry.title)
     yield 0, f"{title}. {entry.document.meta.summary or ''}".strip()
-    for part, (section, text) in enumerate(entry.parts()):
+    for place, part in enumerate(entry.parts()):
         heading = ""
-        if section:
-            heading = section.title
+        text = part.text
+        if part.section:
+            heading = part.section.title
             text = text.partition("\n")[2]
         for piece in _PIECE.findall(one_line(_LINK_TARGET.sub(" ", text))):
-            yield part, f"{title}. {heading}: {piece}"
+            yield place, f"{title}. {heading}: {piece}"

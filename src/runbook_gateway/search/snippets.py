@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from runbook_gateway.catalog.state import Entry
+from runbook_gateway.catalog.includes import is_markdown_include
+from runbook_gateway.catalog.state import Entry, Part
 from runbook_gateway.documents.markdown.outline import Section
+from runbook_gateway.search.request import Quote
 from runbook_gateway.text import one_line, shorten
 
 SNIPPET_CHARS = 240
@@ -39,28 +41,40 @@ class Excerpt(NamedTuple):
     """What a hit on one section shows, whatever the query."""
 
     section: Section | None
-    summary: str
-    # Where its snippet is taken from.
-    text: str
+    summary: Quote
+    # Its snippet is taken from one of these, so that one citation names all of it.
+    texts: list[Quote]
 
 
-def excerpt_of(entry: Entry, part: int) -> Excerpt:
+def excerpt_of(entry: Entry, place: int) -> Excerpt:
     """For the section at this place in `Entry.parts`."""
-    parts = islice(entry.parts(), part, None)
-    section, text = next(parts)
-    body = _below_heading(section, text)
-    if section and not body:
-        body = _first_text_below(section, parts) or section.title
-    return Excerpt(section, _summary_of(entry), body[:_SEARCHED_CHARS])
+    parts = islice(entry.parts(), place, None)
+    part = next(parts)
+    texts = _texts_of(part)
+    if part.section and not texts:
+        texts = _first_texts_below(part.section, parts) or [Quote(part.section.title)]
+    return Excerpt(part.section, _summary_of(entry), texts or [Quote("")])
 
 
-def _first_text_below(section: Section, later_parts: Iterable[tuple[Section | None, str]]) -> str:
-    for later, text in later_parts:
-        if later and later.level <= section.level:
+def _texts_of(part: Part) -> list[Quote]:
+    whole = [Quote(_below_heading(part.section, part.own_text))]
+    whole += [Quote(include.text.strip(), include) for include in part.includes]
+    room = _SEARCHED_CHARS
+    texts = []
+    for text, include in whole:
+        if text and room > 0:
+            texts.append(Quote(text[:room], include))
+            room -= len(text)
+    return texts
+
+
+def _first_texts_below(section: Section, later_parts: Iterable[Part]) -> list[Quote]:
+    for part in later_parts:
+        if part.section and part.section.level <= section.level:
             break
-        if body := _below_heading(later, text):
-            return body
-    return ""
+        if texts := _texts_of(part):
+            return texts
+    return []
 
 
 def _below_heading(section: Section | None, text: str) -> str:
@@ -77,7 +91,19 @@ def stems_of(words: Iterable[str]) -> list[str]:
     return [word[: max(_MIN_STEM_CHARS, len(word) - _ENDING_CHARS)] for word in words]
 
 
-def snippet(text: str, stems: list[str]) -> str:
+def snippet(texts: list[Quote], stems: list[str]) -> Quote:
+    best = texts[0]
+    if len(texts) > 1:
+        best = max(texts, key=lambda quote: _count_in(quote.text, stems))
+    return Quote(_around_stems(best.text, stems), best.include)
+
+
+def _count_in(text: str, stems: list[str]) -> int:
+    lower = text.lower()
+    return sum(stem in lower for stem in stems)
+
+
+def _around_stems(text: str, stems: list[str]) -> str:
     if len(text) <= SNIPPET_CHARS:
         return one_line(text)
     place = _densest_place(text, stems)
@@ -117,14 +143,22 @@ def _first_words(text: str, limit: int) -> str:
     return " ".join(words) + " …"
 
 
-def _summary_of(entry: Entry) -> str:
+def _summary_of(entry: Entry) -> Quote:
     """The runbook's own summary, else its first paragraph of prose, else its title."""
     if summary := entry.document.meta.summary:
-        return shorten(summary, _OWN_SUMMARY_CHARS)
-    for section, text in entry.parts():
-        body = _CODE_OR_COMMENT.sub("\n", _below_heading(section, text[:_SEARCHED_CHARS]))
-        for paragraph in _BLANK_LINE.split(body):
-            prose = one_line(paragraph)
-            if prose and not _NOT_PROSE.match(prose):
-                return _first_words(_LINK.sub(r"\1", prose), _OPENING_CHARS)
-    return shorten(entry.title, _OPENING_CHARS)
+        return Quote(shorten(summary, _OWN_SUMMARY_CHARS))
+    for part in entry.parts():
+        for text, include in _texts_of(part):
+            if include and (include.directive.is_in_code or not is_markdown_include(include.path)):
+                continue
+            if prose := _first_prose(text):
+                return Quote(_first_words(prose, _OPENING_CHARS), include)
+    return Quote(shorten(entry.title, _OPENING_CHARS))
+
+
+def _first_prose(text: str) -> str | None:
+    for paragraph in _BLANK_LINE.split(_CODE_OR_COMMENT.sub("\n", text)):
+        prose = one_line(paragraph)
+        if prose and not _NOT_PROSE.match(prose):
+            return _LINK.sub(r"\1", prose)
+    return None

@@ -9,7 +9,7 @@ from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.paging import PAGE_CHARS
-from runbook_gateway.ids import Citation, RunbookId
+from runbook_gateway.ids import RunbookId
 from runbook_gateway.loading.includes import Holder, IncludeReader
 from runbook_gateway.sources.commit_tree import CommitTree
 from runbook_gateway.sources.trees import relative_to
@@ -57,7 +57,7 @@ def included_texts(runbook_id: RunbookId, includes: tuple[Include, ...]) -> list
     texts: dict[tuple[str, str], IncludedText] = {}
     for include in flattened(includes):
         if include.document and not include.problem:
-            citation = Citation(runbook_id, include.document.digest, file=include.path)
+            citation = include.citation(runbook_id)
             texts[include.path, include.text] = {"path": include.path, "citation": str(citation), "text": include.text}
     return list(texts.values())
 

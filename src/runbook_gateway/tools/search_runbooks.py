@@ -79,7 +79,12 @@ class SearchArguments(Arguments):
         return Request(self.query, self.also, self.service, self.limit)
 
 
-class SearchHit(Pointer):
+class FromIncludes(TypedDict, total=False):
+    summary_citation: str
+    snippet_citation: str
+
+
+class SearchHit(Pointer, FromIncludes):
     summary: str
     snippet: str
     match: Match
@@ -112,7 +117,22 @@ def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResul
 
 
 def _described(hit: Hit) -> SearchHit:
-    return {**point_at(hit.entry, hit.section), "summary": hit.summary, "snippet": hit.snippet, "match": hit.match}
+    return {
+        **point_at(hit.entry, hit.section),
+        "summary": hit.summary.text,
+        "snippet": hit.snippet.text,
+        "match": hit.match,
+        **_citations_of_includes(hit),
+    }
+
+
+def _citations_of_includes(hit: Hit) -> FromIncludes:
+    citations: FromIncludes = {}
+    if hit.summary.include:
+        citations["summary_citation"] = str(hit.summary.include.citation(hit.entry.id))
+    if hit.snippet.include:
+        citations["snippet_citation"] = str(hit.snippet.include.citation(hit.entry.id))
+    return citations
 
 
 def _doubt(hits: list[Hit], arguments: SearchArguments) -> str | None:
@@ -136,7 +156,7 @@ def _about_hits(hits: list[Hit]) -> list[str]:
         status = hit.entry.document.meta.status
         if status != "active":
             warnings.append(f"{hit.entry.id} is marked {status}.")
-    if any(MASK in hit.snippet or MASK in hit.summary for hit in hits):
+    if any(MASK in hit.snippet.text or MASK in hit.summary.text for hit in hits):
         warnings.append(MASKED)
     return warnings
 
