@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from runbook_gateway.documents.directives import Directive
 from runbook_gateway.documents.document import Document
@@ -14,7 +15,7 @@ MISSING = "is missing"
 _LANGUAGES = {".ps1": "powershell", ".txt": "", "": "sh"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Include:
     directive: Directive
     # From the tree's root, as written and after symbolic links. Empty unless it is served.
@@ -33,6 +34,15 @@ class Include:
     @classmethod
     def missing(cls, directive: Directive) -> "Include":
         return cls(directive, problem=MISSING, is_broken=True)
+
+    @cached_property
+    def page(self) -> Document | None:
+        """Its text as Markdown, with headings and links of its own. None for a script, or if it stands in code."""
+        if not self.document or self.problem or self.directive.is_in_code or not is_markdown_include(self.path):
+            return None
+        if self.text == self.document.body:
+            return self.document
+        return replace(self.document, body=self.text)
 
     def citation(self, runbook_id: RunbookId) -> Citation:
         """Only for one that is served."""
@@ -60,6 +70,14 @@ def flattened(includes: tuple[Include, ...]) -> Iterator[Include]:
     for include in includes:
         yield include
         yield from flattened(include.nested)
+
+
+def pages_in(includes: tuple[Include, ...]) -> Iterator[Document]:
+    """The included texts that are read as Markdown."""
+    for include in includes:
+        if include.page:
+            yield include.page
+            yield from pages_in(include.nested)
 
 
 def within(includes: tuple[Include, ...], offsets: range) -> tuple[Include, ...]:

@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 
 from runbook_gateway.catalog.checkout import Checkout
 from runbook_gateway.catalog.file_scope import FileScope
-from runbook_gateway.catalog.includes import Include, expanded, flattened, within
+from runbook_gateway.catalog.includes import Include, expanded, flattened, pages_in, within
 from runbook_gateway.documents.codeowners import CodeOwners
 from runbook_gateway.documents.directives import Directive
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import standard_key
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.masking import safe_text
+from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.ids import RunbookId, page_name
 from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import SourceSettings
@@ -209,6 +210,22 @@ class Entry:
     def expanded(self) -> Document:
         """With all of its includes written in, whoever may read them. For reviewers, who have the repository."""
         return expanded(self.document, self.file.includes)
+
+    @property
+    def pages(self) -> list[Document]:
+        """All that a reading of it parses: itself, and the Markdown that it includes."""
+        return [self.document, *pages_in(self.file.includes)]
+
+    @property
+    def is_long(self) -> bool:
+        """Whether parsing or reading it would hold up the event loop."""
+        if not self.file.includes:
+            return len(self.document.body) > PAGE_CHARS
+        return sum(len(page.body) for page in self.pages) > PAGE_CHARS
+
+    @property
+    def is_parsed(self) -> bool:
+        return all(page.is_outlined for page in self.pages)
 
     def parts(self) -> Iterator[Part]:
         """For search: each section, starting with whatever stands above the first heading."""

@@ -27,6 +27,8 @@ _TAGS = (
     re.compile(rf"\[!(?i:include) *\[[^\]\n]{{0,200}}\]\({_PATH}(?P<options>)\)\]"),
 )
 _TAG_HINTS = ("{%", "{!", "#include", "[!")
+# DocFX, and include-markdown unless it is told not to.
+_REWRITING_LINKS = re.compile(r"\[!|\{%-?\s*include-markdown(?!.*rewrite.relative.urls=false)", re.DOTALL)
 _BETWEEN = re.compile(r"""\b(?P<edge>start|end)=(?P<quote>["'])(?P<marker>.+?)(?P=quote)""")
 _PARTIAL = re.compile(r"""<%=\s*partial[ (]\s*:?["']?(?P<path>[\w./-]{1,500})["']?(?:[^%]|(?<!<)%(?!>)){0,1000}+%>""")
 _IMPORT = re.compile(r"""^import +(?P<name>\w+)[^\n"']{0,200} from +["'](?P<path>[^"'\n]{1,500})["'];?""", re.M)
@@ -59,6 +61,8 @@ class Directive:
     # Or, the text between these two markers.
     after: str | None = None
     before: str | None = None
+    # Whether the file's relative links start from its own folder. Otherwise its text is pasted in as it is.
+    keeps_own_links: bool = False
 
 
 def find_directives(text: str, is_markdown: bool = True) -> tuple[Directive, ...]:
@@ -114,7 +118,12 @@ def _tags(text: str) -> Iterator[Directive]:
             # An HTML include is usually a theme's, and a name with no extension is a variable.
             is_certain = bool(_TEXT_FILE.search(directive.path)) and "*" not in written
             yield replace(
-                directive, syntax="tag", is_certain=is_certain, after=markers.get("start"), before=markers.get("end")
+                directive,
+                syntax="tag",
+                is_certain=is_certain,
+                after=markers.get("start"),
+                before=markers.get("end"),
+                keeps_own_links=bool(_REWRITING_LINKS.match(match[0])),
             )
 
 
@@ -131,9 +140,13 @@ def _imports(text: str) -> Iterator[Directive]:
         name = use[1] or use[2]
         if name in imports:
             unused.pop(name, None)
-            yield Directive("import", imports[name]["path"].removeprefix(_RAW_LOADER), *use.span())
+            yield _import(imports[name]["path"], *use.span())
     for match in unused.values():
-        yield Directive("import", match["path"].removeprefix(_RAW_LOADER), *match.span())
+        yield _import(match["path"], *match.span())
+
+
+def _import(written: str, start: int, end: int) -> Directive:
+    return Directive("import", written.removeprefix(_RAW_LOADER), start, end, keeps_own_links=True)
 
 
 def _shortcodes(text: str) -> Iterator[Directive]:

@@ -10,7 +10,6 @@ from functools import partial
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.loading.loader import Loader
 from runbook_gateway.loading.source import Source
 from runbook_gateway.runtime.reporting import report
@@ -217,8 +216,11 @@ def _read_logs(catalog: Catalog) -> None:
 
 
 def _long_and_unparsed(catalog: Catalog) -> list[Document]:
-    documents = (entry.document for entry in catalog.served)
-    return [document for document in documents if len(document.body) > PAGE_CHARS and not document.is_outlined]
+    documents = []
+    for entry in catalog.served:
+        if entry.is_long and not entry.is_parsed:
+            documents += entry.pages
+    return documents
 
 
 def _sync_times(catalog: Catalog) -> list[str | None]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from runbook_gateway.catalog.includes import is_markdown_include
 from runbook_gateway.catalog.state import Entry, Part
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.search.request import Quote
@@ -149,7 +148,7 @@ def _summary_of(entry: Entry) -> Quote:
         return Quote(shorten(summary, _OWN_SUMMARY_CHARS))
     for part in entry.parts():
         for text, include in _texts_of(part):
-            if include and (include.directive.is_in_code or not is_markdown_include(include.path)):
+            if include and not include.page:
                 continue
             if prose := _first_prose(text):
                 return Quote(_first_words(prose, _OPENING_CHARS), include)

@@ -56,14 +56,15 @@ def open_file(view: CallerView, entry: Entry, wanted: str) -> OpenFile:
     """`wanted` is only compared with the paths that the page itself leads to. Raises Refusal."""
     wanted = nfc(wanted.strip())
     choices = []
-    for include in flattened(includes_of(view, entry, None, entry.document)):
+    includes = includes_of(view, entry, None, entry.document)
+    for include in flattened(includes):
         if include.document and not include.problem:
             if include.path == wanted:
                 return OpenFile(include.path, include.real, include.document.digest, include.document)
             choices.append(include.path)
     scope = entry.source.scope
     assert scope
-    for file in attachments_of(view, entry):
+    for file in attachments_of(view, entry, includes):
         if nfc(file.path) != wanted:
             choices.append(nfc(file.path))
         elif not scope.is_ignored_now(file):

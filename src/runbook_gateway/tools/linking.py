@@ -1,18 +1,24 @@
 """The links of a reading, as IDs and files that an assistant can ask for."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
+from runbook_gateway.catalog.includes import Include
 from runbook_gateway.catalog.links.resolver import Target
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.ids import is_markdown, nfc
 from runbook_gateway.sources.trees import File, lies_in
 from runbook_gateway.tools.view import CallerView
 
 LINKS_LISTED = 50
+# Each may take dozens of looks at the disk.
+_MAX_INCLUDED_LINKS = 5000
 
 
 class LinkTarget(TypedDict):
@@ -24,31 +30,58 @@ class LinkTarget(TypedDict):
     url: str | None
 
 
+class _PlacedLink(NamedTuple):
+    link: Link
+    # The file whose folder it starts from, if that is not the runbook as it is today.
+    start: str | None
+
+
 def links_in(
-    view: CallerView, entry: Entry, revision: Revision | None, document: Document, offsets: range
+    view: CallerView,
+    entry: Entry,
+    revision: Revision | None,
+    document: Document,
+    offsets: range,
+    includes: tuple[Include, ...],
 ) -> list[LinkTarget]:
-    """Those that stay in the repository. One more than are listed, if there are that many."""
+    """Those that stay in the repository, the includes' last. One more than are listed, if there are that many."""
     old_path = revision.path if revision and document is not entry.document else None
-    found: dict[str, LinkTarget] = {}
-    for link in document.outline.links:
-        if link.offset not in offsets or link.href in found:
+    own = (_PlacedLink(link, old_path) for link in document.outline.links if link.offset in offsets)
+    found: dict[tuple[str, str | None], LinkTarget] = {}
+    for link, start in chain(own, _included_links(includes, old_path)):
+        if (link.href, start) in found:
             continue
-        target = view.links.in_runbook(link, entry, old_path)
+        target = view.links.in_runbook(link, entry, start)
         if target and target.source:
             # Only today's page says which files can be asked for.
             attachment = None if old_path else _attachment(view, entry, target)
-            found[link.href] = _described(view, link.href, target, attachment)
+            found[link.href, start] = _described(view, link.href, target, attachment)
         if len(found) > LINKS_LISTED:
             break
     return list(found.values())
 
 
-def attachments_of(view: CallerView, entry: Entry) -> Iterator[File]:
-    for link in entry.document.outline.links:
-        target = view.links.in_runbook(link, entry)
+def attachments_of(view: CallerView, entry: Entry, includes: tuple[Include, ...]) -> Iterator[File]:
+    own = (_PlacedLink(link, None) for link in entry.document.outline.links)
+    for link, start in chain(own, _included_links(includes, None)):
+        target = view.links.in_runbook(link, entry, start)
         file = _attachment(view, entry, target) if target else None
         if file:
             yield file
+
+
+def _included_links(includes: tuple[Include, ...], holder: str | None) -> Iterator[_PlacedLink]:
+    return islice(_all_links_of(includes, holder), _MAX_INCLUDED_LINKS)
+
+
+def _all_links_of(includes: tuple[Include, ...], holder: str | None) -> Iterator[_PlacedLink]:
+    for include in includes:
+        if include.page is None:
+            continue
+        start = nfc(include.real) if include.directive.keeps_own_links else holder
+        for link in include.page.outline.links:
+            yield _PlacedLink(link, start)
+        yield from _all_links_of(include.nested, start)
 
 
 def _attachment(view: CallerView, entry: Entry, target: Target) -> File | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.paging import PAGE_CHARS, pages
+from runbook_gateway.documents.paging import pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Cursor, Runbook, Service, text_field
@@ -38,8 +38,8 @@ def cost_of_reading(view: CallerView, arguments: ReadArguments) -> Cost:
     # A refusal looks for suggestions, and a cursor may name an earlier revision.
     if entry is None or arguments.cursor:
         return Cost.WORKER
-    if len(entry.document.body) > PAGE_CHARS:
-        return Cost.WORKER if entry.document.is_outlined else Cost.PARSE
+    if entry.is_long:
+        return Cost.WORKER if entry.is_parsed else Cost.PARSE
     # Until then it may wait for Git, or for the parse of a long page that it links to.
     return Cost.INLINE if view.is_ready else Cost.WORKER
 

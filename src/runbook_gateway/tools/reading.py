@@ -92,7 +92,7 @@ def reading_of(
         next_cursor = cursor_for(document, section, page + 1)
     sections = _sections_in(document, section)
     listed = _listed_from(sections, start)
-    links = links_in(view, entry, revision, document, range(start, end))
+    links = links_in(view, entry, revision, document, range(start, end), includes)
     # What a page or a list leaves out matters only to a caller who follows them.
     if page != ALL_PAGES:
         warnings += page_warnings(page, len(spans), [later for later in sections if later.start >= end])

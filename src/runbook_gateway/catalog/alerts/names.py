@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.includes import Include, flattened, is_markdown_include
+from runbook_gateway.catalog.includes import flattened, pages_in
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.alerts.names import likely_headings, name_in, name_in_raw_heading, name_key
+from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.ids import is_index
 
@@ -95,18 +95,12 @@ def sections_named(entry: Entry, key: str) -> Iterator[Section]:
 def sections_including(entry: Entry, key: str) -> Iterator[Section | None]:
     """Those that include a file with the alert's name as a heading. None is the text above the first heading."""
     for outermost in entry.searched_includes:
-        if outermost.directive.is_in_code:
-            continue
-        if any(_has_heading(include, key) for include in flattened((outermost,))):
+        if any(_has_heading(page, key) for page in pages_in((outermost,))):
             above = [
                 section for section in entry.document.outline.sections if section.start <= outermost.directive.start
             ]
             yield above[-1] if above else None
 
 
-def _has_heading(include: Include, key: str) -> bool:
-    if include.document is None or include.directive.is_in_code or not is_markdown_include(include.path):
-        return False
-    # The directive may take only a part of the file.
-    taken = replace(include.document, body=include.text)
-    return any(name_key(name_in(section.title)) == key for section in taken.outline.sections)
+def _has_heading(page: Document, key: str) -> bool:
+    return any(name_key(name_in(section.title)) == key for section in page.outline.sections)

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.includes import flattened
+from runbook_gateway.catalog.includes import pages_in
 from runbook_gateway.catalog.links.from_alerts import LinksFromAlerts
 from runbook_gateway.catalog.links.from_pages import LinksFromPages
 from runbook_gateway.catalog.links.places import Places
@@ -36,8 +36,7 @@ def _seeing_includes(target: Target | None) -> Target | None:
     if outline.has_anchor(target.anchor):
         return target
     for outer in target.entry.searched_includes:
-        documents = (include.document for include in flattened((outer,)))
-        if any(document and document.outline.has_anchor(target.anchor) for document in documents):
+        if any(page.outline.has_anchor(target.anchor) for page in pages_in((outer,))):
             holders = [section for section in outline.sections if section.start <= outer.directive.start]
             return replace(target, anchor=holders[-1].anchor if holders else None)
     return target
