@@ -56,7 +56,7 @@ def test_an_image_comes_with_its_bytes(site):
         ("guide.pdf", b"%PDF-1.7\n", "binary"),
         ("bad.sh", "echo \u202e".encode(), "Hidden text"),
     ],
-    ids=lambda value: str(value)[:10],
+    ids=["large image", "large text", "archive", "document", "hidden text"],
 )
 def test_what_cannot_be_served_gets_its_cause_and_a_permalink(site, name, content, words):
     commit = site.commit(linking(name) | {name: content})

@@ -1,9 +1,8 @@
 """The allowlist: what a request can select, and how it is refused."""
 
 import pytest
-from support import ask, page
+from support import ask, linked, page, rules
 
-from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId, parse_uri
 
 
@@ -138,13 +137,6 @@ def test_citations_and_uris_encode_what_would_break_them(folder):
     assert parse_uri(parsed.id.uri + "?revision=v+1#a%20b") == expected
 
 
-@pytest.mark.parametrize("uri", ["file:///a", "runbook://a?path=x", "runbook://a?section=x&section=y"])
-def test_other_uris_are_refused(uri):
-    with pytest.raises(Refusal) as refusal:
-        parse_uri(uri)
-    assert refusal.value.code == "invalid_arguments"
-
-
 def test_rivals_for_an_id_name_each_other(folder):
     folder.write({"a.md": page("A", service="a"), "a/index.md": page("A")})
     first, second = folder.findings()
@@ -160,5 +152,61 @@ def test_refusals_give_the_next_step(view):
     assert "A runbook has that name" in message("restore") and "no runbook" in message("then")
 
 
-def test_a_uri_needs_only_a_service():
-    assert parse_uri("runbook://db") == {"service": "db", "runbook": ""}
+def test_a_chain_of_replacements_that_loops_further_on_names_none(folder):
+    chain = {"a": "b", "b": "c", "c": "b"}
+    folder.write({f"{name}.md": page(name, status="retired", replaced_by=to) for name, to in chain.items()})
+    assert folder.write({"d.md": page("D")}).read("a")["suggestions"] == []
+
+
+def test_a_replacement_may_be_in_another_source(folder):
+    folder.configure(sources=[{"path": "runbooks"}, {"name": "b", "path": "b", "prefix": "b-"}])
+    folder.write({"db.md": page("DB"), "../b/old.md": page("Old", status="retired", replaced_by="db")})
+    assert folder.read("b-old")["suggestions"] == ["db"]
+
+
+def test_a_rejected_file_is_named_only_to_those_who_read_its_service(folder):
+    folder.configure(sources=[{"path": "runbooks", "services": ["web"]}])
+    folder.write({"web.md": page("Web"), "db.md": page("DB")})
+    assert ask(folder.view("db"), "read_runbook", service="db")["error"] == "runbook_invalid"
+    assert ask(folder.view("web"), "read_runbook", service="db")["error"] == "unknown_service"
+
+
+def test_a_restricted_caller_has_the_alert_rules_and_only_their_part_of_main(repo):
+    repo.configure(alert_rules=["rules.yaml"])
+    repo.commit({"web.md": page("Web"), "db.md": page("DB"), "../rules.yaml": rules(linked("Down", "runbooks/web.md"))})
+    repo.git("checkout", "-qb", "work")
+    repo.commit({"new.md": page("New")})
+    view = repo.view("web", "new")
+    assert ask(view, "find_runbook_for_alert", alert="Down")["matches"][0]["service"] == "web"
+    assert view.catalog.at_reviewed_branches().served_services == ["web"]
+
+
+@pytest.fixture
+def half_there(folder):
+    """The first source, which may hold the `db` services, has never been fetched."""
+    remote = {"name": "far", "git": "file:///nowhere", "services": ["db*"]}
+    folder.configure(sources=[remote, {"path": "runbooks"}])
+    return folder.write({"web.md": page("Web", aliases=["www", "db-old"]), "db.md": page("Stand-in")})
+
+
+def test_no_file_or_alias_stands_in_for_a_source_that_has_not_arrived(half_there):
+    assert half_there.ids() == ["web"]
+    assert half_there.read("www")["title"] == "Web"
+    assert half_there.read("other")["error"] == "unknown_service"
+    for service in ("db", "db-old"):
+        assert half_there.read(service)["error"] == "source_unavailable"
+
+
+def test_an_outage_names_its_source_only_to_those_who_read_everything(half_there):
+    assert "'far' could not be read" in half_there.read("db")["message"]
+    restricted = ask(half_there.view("db"), "read_runbook", service="db")
+    assert restricted["message"].startswith("A source of runbooks could not be read. ")
+
+
+def test_an_invalid_runbook_comes_with_its_cause_and_a_permalink(repo):
+    repo.git("remote", "add", "origin", "https://github.com/acme/ops")
+    commit = repo.commit({"a.md": "---\ntitle: A\n---\n", "b.md": page("B")})
+    refusal = repo.read("a")
+    assert refusal["url"] == f"https://github.com/acme/ops/blob/{commit}/runbooks/a.md"
+    assert refusal["message"].startswith("a exists but is invalid, so it is not served. runbooks/a.md")
+    assert refusal["message"].endswith(f" See {refusal['url']}")

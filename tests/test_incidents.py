@@ -592,3 +592,74 @@ def test_a_list_does_not_skip_an_unreadable_incident_in_silence(site):
     desk.store.append(desk.id, 1, Row(2, "", None))
     with pytest.raises(Refusal, match="newer release"):
         list(desk.record.all())
+
+
+@pytest.mark.parametrize(
+    "step, file, is_hidden",
+    [
+        ("rotate keys", None, True),
+        ("rotate keys", "runbooks/web/rotate.sh", True),
+        ("flush cache", "runbooks/web/flush.sh", True),
+        ("open doors", "runbooks/open.sh", False),
+        (STEP, None, False),
+    ],
+)
+def test_a_step_from_a_file_is_seen_only_by_those_who_may_read_that_file(site, step, file, is_hidden):
+    body = f'{STEP} [Flush](web/flush.sh)\n\n--8<-- "runbooks/web/rotate.sh"\n\n--8<-- "runbooks/open.sh"'
+    scripts = {"web/rotate.sh": "rotate keys\n", "web/flush.sh": "flush cache\n", "open.sh": "open doors\n"}
+    site.commit({"db.md": page("DB", body), **scripts})
+    desk = Desk(site)
+    assert desk.propose(citation=site.read("db", file=file)["citation"], step=step)["status"] == "INVESTIGATING"
+    assert ("error" in desk("get_incident", view=site.view("db"))) == is_hidden
+    assert "error" not in desk("get_incident", view=site.view("db", "web"))
+
+
+def test_a_repeated_request_is_known_at_every_step_until_the_incident_is_resolved(site):
+    desk = Desk(site)
+
+    def opened(fingerprint="open"):
+        return desk("create_incident", fingerprint=fingerprint, service="db", title="Down")["incident_id"]
+
+    seen = [opened("another")]
+    for _ in range(3):
+        desk.id = opened()
+        assert desk.id not in seen
+        assert opened() == desk.id
+        seen.append(desk.id)
+        for _ in range(2):
+            assert desk("resolve_incident", fingerprint="close", summary="S")["status"] == "RESOLVED"
+        assert desk.kinds() == ["created", "resolved"]
+
+
+def test_a_fingerprint_is_of_the_caller_and_the_bytes():
+    requests = [("a", b"bc"), ("ab", b"c"), ("a", b"bd"), ("b", b"bc"), ("\ud800", b"bc")]
+    assert len({retries.fingerprint_of(*request) for request in requests * 2}) == len(requests)
+
+
+def test_what_is_stored_has_the_documented_fields(site):
+    desk = Desk(site)
+    proposed = desk.propose()
+    assert (proposed["incident_id"], proposed["confirmed"]) == (desk.id, False)
+    assert "not been carried out" in proposed["message"]
+    event = json.loads(desk.store.read(desk.id)[1].event)
+    assert event.pop("id") != json.loads(desk.store.read(desk.id)[0].event)["id"]
+    assert event.pop("at").endswith("+00:00")
+    assert event == {
+        "type": "remediation_proposed",
+        "actor": "ops",
+        "actor_id": "token:ops",
+        "remediation_id": proposed["remediation_id"],
+        "citation": site.citation,
+        "step": STEP,
+        "citation_status": "current",
+        "file_services": [],
+    }
+
+
+def test_a_write_that_never_gets_its_turn_says_so(site, monkeypatch):
+    desk = Desk(site)
+    monkeypatch.setattr(journal, "_BACK_OFF_SECONDS", 0)
+    monkeypatch.setattr(desk.store, "append", lambda *_: False)
+    refusal = desk.propose()
+    assert refusal["error"] == "store_unavailable"
+    assert "Too many writes" in refusal["message"]

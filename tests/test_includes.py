@@ -351,3 +351,32 @@ def test_an_alert_finds_a_heading_that_only_an_include_has(repo):
 def test_an_included_runbook_answers_for_its_own_heading(repo):
     repo.commit({"a.md": page("A", '--8<-- "runbooks/disk.md"'), "disk.md": page("Disk", "## DiskFull\n\nGrow it.")})
     assert [match["service"] for match in repo.ask("find_runbook_for_alert", alert="DiskFull")["matches"]] == ["disk"]
+
+
+def test_its_citation_ends_with_a_retired_runbook_or_when_it_is_dropped(pods):
+    [cited] = pods.read("pods")["includes"]
+    text = pods.read("pods")["text"]
+    pods.commit({"pods.md": page("Pods", text, status="retired", replaced_by="other"), "other.md": page("Other")})
+    checked = pods.verify(cited["citation"])
+    assert (checked["status"], checked["replaced_by"]) == ("withdrawn", "other")
+    assert "runbook was retired" in checked["message"]
+    pods.commit({"pods.md": page("Pods")})
+    checked = pods.verify(cited["citation"])
+    assert checked["replaced_by"] == "pods"
+    assert "file was dropped from its runbook," in checked["message"]
+    assert pods.verify(cited["citation"].replace("pods.sh", "never.sh"))["error"] == "unknown_file"
+
+
+def test_an_include_that_names_its_service_is_hidden_with_it(repo):
+    repo.configure(sources=[{"path": "runbooks", "prefix": "p-"}])
+    repo.commit({"web.md": page("Web", '--8<-- "keys.md"'), "../keys.md": page("Keys", service="Vault")})
+    assert ask(repo.view("p-web"), "read_runbook", service="p-web")["includes"] == []
+    assert ask(repo.view("p-web", "p-vault"), "read_runbook", service="p-web")["includes"]
+
+
+@pytest.mark.parametrize("visible, is_served", [(["web"], False), (["web", "v-keys"], True)])
+def test_a_loose_file_of_another_source_takes_one_of_its_services(repo, visible, is_served):
+    repo.configure(sources=[{"path": "runbooks"}, {"name": "vault", "path": "vault", "prefix": "v-"}])
+    repo.write({"web.md": page("Web", '--8<-- "vault/unseal.sh"'), "../vault/unseal.sh": "unseal\n"})
+    repo.commit({"../vault/keys.md": page("Keys"), "../vault/seals.md": page("Seals")})
+    assert bool(ask(repo.view(*visible), "read_runbook", service="web")["includes"]) == is_served

@@ -46,7 +46,8 @@ BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE 
         ("token\\u003d", "AKIA" + noise(16, string.ascii_uppercase)),
         ("jdbc:postgresql://db.internal/app?user=app&password=", noise(12)),
     ],
-    ids=lambda text: text[:5],
+    # mutmut cannot find a test again whose ID has a backslash.
+    ids=lambda text: text[:5].replace("\\", "/"),
 )
 def test_a_token_is_masked_and_its_line_reported(before, secret):
     text, found = mask(f"one\n{before}{secret} two\n\n{before}{secret}")
@@ -151,3 +152,45 @@ def test_the_jwt_of_every_tutorial_is_masked_but_is_no_finding():
     parts = ['{"alg":"HS256","typ":"JWT"}', '{"sub":"1234567890","name":"John Doe"}', noise(32)]
     token = ".".join(base64.urlsafe_b64encode(part.encode()).decode().rstrip("=") for part in parts)
     assert mask(token) == (MASK, [])
+
+
+@pytest.mark.parametrize("ending", ["c2hvcnQ=\n\nThen restart.", "c2hvcnQ\n=AbCd"])
+def test_a_keys_short_last_line_is_masked_without_an_end_line(ending):
+    text, _ = mask(f"{BEGIN}\n{KEY_LINES[0]}\n{ending}")
+    assert text.splitlines()[1:3] == [MASK, MASK]
+
+
+@pytest.mark.parametrize(
+    "data, is_key", [(noise(32), True), (noise(31), False), ("AB" * 32, False), ("ABC" * 21, True)]
+)
+def test_a_key_needs_a_line_of_data_that_is_no_filler(data, is_key):
+    assert (MASK in mask(f"{BEGIN}\n{data}\n")[0]) == is_key
+
+
+def test_a_key_with_prose_between_its_lines_is_masked_up_to_its_end():
+    words = "a" * 30 + "b" * 30 + "cd"
+    lines = [BEGIN, KEY_LINES[0], "and then:", KEY_LINES[1], "or:", words, "or:", "X" * 64, END, KEY_LINES[2]]
+    text, found = mask("\n".join(lines))
+    assert text.splitlines() == [BEGIN, MASK, "and then:", MASK, *lines[4:]]
+    assert found == [("private key", 2), ("private key", 4)]
+
+
+@pytest.mark.parametrize("name", ["password", "PASSWORD", "passwd", "pwd", "PWD"])
+def test_a_password_in_a_query_is_masked_only_inside_its_url(name):
+    around = f"?{name}=k3Jd8s1x"
+    text, found = mask(f"{around} https://db.internal/a?{name}=k3Jd8s1x&b=c {around}")
+    assert text == f"{around} https://db.internal/a?{name}={MASK}&b=c {around}"
+    assert found == [("password in a URL", 1)]
+
+
+@pytest.mark.parametrize(
+    "url", ["https://acme.zoom.us/j/1?pwd=k3Jd8s1x", "http://localhost/a?pwd=k3Jd8s1x", "https://a.b/c?pwd=<pwd>"]
+)
+def test_an_invitation_or_an_example_keeps_its_passcode(url):
+    assert mask(url) == (url, [])
+
+
+def test_a_token_that_is_a_urls_password_is_one_finding():
+    text, found = mask(f"https://ci:{FORGE_TOKEN}@git.internal/a")
+    assert text == f"https://ci:{MASK}@git.internal/a"
+    assert len(found) == 1

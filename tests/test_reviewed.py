@@ -164,3 +164,62 @@ def test_a_merge_is_noticed_while_serving(team, live):
     assert running(service="a")["provenance"]["merged"] is False
     team.git("branch", "-f", "main", "work")
     until(lambda: running(service="a")["provenance"]["merged"])
+
+
+def test_an_uncommitted_move_keeps_its_standing(team):
+    team.move("same.md", "moved.md")
+    assert standing(team, "moved") == (True, False, False)
+
+
+def test_a_new_page_on_a_work_branch_is_not_behind(team):
+    on_work_branch(team, {"new.md": page("New")})
+    assert standing(team, "new") == (False, True, False)
+
+
+def test_an_edit_to_a_page_that_main_has_dropped_is_behind(team):
+    team.commit({"a.md": None})
+    team.git("checkout", "-q", "HEAD~")
+    on_work_branch(team)
+    assert standing(team) == (False, True, True)
+
+
+def test_a_page_that_both_branches_added_is_behind(team):
+    team.commit({"new.md": page("New", "Theirs.")})
+    team.git("checkout", "-q", "HEAD~")
+    on_work_branch(team, {"new.md": page("New", "Ours.")})
+    assert standing(team, "new") == (False, True, True)
+
+
+def test_mains_revision_is_found_after_both_branches_edited_and_one_renamed(team):
+    team.commit({"same.md": None, "moved.md": long_page("Same") + "Theirs.\n"})
+    theirs = team.read("moved")
+    team.git("checkout", "-q", "HEAD~")
+    on_work_branch(team, {"same.md": long_page("Same") + "Ours.\n"})
+    assert standing(team, "same") == (False, True, True)
+    assert team.read("same", revision=theirs["revision"])["text"] == theirs["text"]
+
+
+def test_an_old_revision_has_its_own_standing(team):
+    on_work_branch(team)
+    work = team.read("a")["revision"]
+    team.commit({"a.md": MAIN})
+    assert team.read("a", revision=work)["provenance"]["merged"] is False
+    old = team.write({"a.md": WORK + "More."}).read("a", revision=team.first)
+    assert (old["text"], old["provenance"]["merged"]) == (OLD, True)
+
+
+def test_an_edit_is_unmerged_even_where_no_branch_is_reviewed(team):
+    team.git("branch", "-m", "trunk")
+    assert team.write({"a.md": WORK}).read("a")["provenance"]["merged"] is False
+
+
+def test_outside_git_it_is_unknown(folder):
+    assert standing(folder.write({"a.md": MAIN})) == (None, False, False)
+
+
+def test_a_shallow_clone_cannot_place_its_oldest_commit(team):
+    on_work_branch(team)
+    team.git("checkout", "-q", "main")
+    clone = team.clone("clone", "--depth=1", "--no-single-branch")
+    clone.git("checkout", "-q", "work")
+    assert standing(clone) == (None, False, False)
