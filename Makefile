@@ -34,12 +34,10 @@ fuzz: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/test_properties*.py
 	$(BIN)/python benchmarks/worst_cases.py
 
+# ARGS names the areas, which .ci/mutate.py lists. By default, all.
 mutate: .venv/installed-dev
 	$(INSTALL) --python .venv --group mutate
-	rm -rf mutants
-	$(BIN)/mutmut run > /dev/null
-	$(BIN)/mutmut export-cicd-stats
-	$(BIN)/python .ci/thresholds.py mutants
+	$(BIN)/python .ci/mutate.py $(ARGS)
 
 # Needs Node.js, wrk and PostgreSQL.
 bench: .venv/installed-dev build/peers/installed benchmarks/peers/node_modules
