@@ -380,3 +380,18 @@ def test_a_loose_file_of_another_source_takes_one_of_its_services(repo, visible,
     repo.write({"web.md": page("Web", '--8<-- "vault/unseal.sh"'), "../vault/unseal.sh": "unseal\n"})
     repo.commit({"../vault/keys.md": page("Keys"), "../vault/seals.md": page("Seals")})
     assert bool(ask(repo.view(*visible), "read_runbook", service="web")["includes"]) == is_served
+
+
+@pytest.mark.parametrize(
+    "included, section",
+    [("Wake the owner.\n", "a miss"), ('### Alert Name: "DiskFull"\n\nGrow it.\n', "storage"), (None, None)],
+    ids=["another text", "its heading", "unreadable"],
+)
+def test_an_alerts_link_to_a_section_that_a_shared_page_lacks(repo, included, section):
+    repo.write({"alerts.md": page("Alerts", '## CacheCold\n\nWarm it.\n\n## Storage\n\n--8<-- "shared.md"')})
+    repo.commit({"../shared.md": included} if included else {})
+    found = repo.ask("find_runbook_for_alert", alert="DiskFull", runbook_url="runbooks/alerts.md#DiskFull")
+    if section == "a miss":
+        assert found["error"] == "no_runbook_for_alert"
+    else:
+        assert [(match["section"], match["matched_by"]) for match in found["matches"]] == [(section, "runbook_url")]

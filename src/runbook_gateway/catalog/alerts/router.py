@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from runbook_gateway.catalog.alerts.names import AlertNames, NameIndex, is_page_for, sections_including, sections_named
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.alerts.link_templates import labels_used
@@ -214,11 +215,12 @@ def _place_in(entry: Entry, anchor: str | None, alert: str, level: MatchedBy) ->
     key = name_key(alert)
     if not key:
         return [Match(entry, None, level, anchor)]
-    by_heading = [Match(entry, section, level) for section in sections_named(entry, key)]
+    by_heading: list[Section | None] = list(sections_named(entry, key))
+    by_heading = by_heading or list(sections_including(entry, key))
     if by_heading:
-        return by_heading
+        return [Match(entry, section, level) for section in by_heading]
     names_alert = name_key(anchor) in (key, "alert" + key, "alertname" + key)
-    may_be_included = bool(entry.searched_includes)
+    may_be_included = any(include.problem for include in flattened(entry.searched_includes))
     if names_alert and not may_be_included and not is_page_for(entry, alert):
         # A page with a section for each alert has none for this one. The rest of it is other alerts' steps.
         return []
