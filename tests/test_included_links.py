@@ -69,3 +69,24 @@ def test_a_comment_in_an_included_script_is_no_anchor(repo):
 def test_a_short_page_with_long_includes_is_not_parsed_on_the_event_loop(repo):
     repo.commit({"a.md": page("A", '--8<-- "long.md"'), "../long.md": "A step.\n" * 5000})
     assert cost_of_reading(repo.view(), ReadArguments(service="a")) is Cost.PARSE
+
+
+def test_check_warns_of_a_bad_one_where_the_page_includes_it(repo):
+    repo.write({"../outer.md": '[b](b.md)\n\n--8<-- "inner.md"\n', "../inner.md": "[gone](gone.md)\n"})
+    repo.commit({"a.md": page("A", 'First.\n\n--8<-- "outer.md"'), "b.md": page("B")})
+    [finding] = repo.findings()
+    assert (finding["rule"], finding["path"], finding["line"]) == ("uncertain-link", "runbooks/a.md", 5)
+    assert "'gone.md' in the included inner.md leads to no file" in finding["message"]
+
+
+def test_a_runbook_that_only_an_include_links_to_is_in_use(repo):
+    repo.write({"../shared.md": "[Then](failover.md)\n", "failover.md": page("Failover")})
+    repo.commit({"a.md": page("A", '--8<-- "shared.md"')})
+    repo.write({"failover.md": None})
+    assert {finding["rule"] for finding in repo.findings("--base", "main")} == {"removed-in-use", "uncertain-link"}
+
+
+def test_an_anchor_may_be_in_an_include_that_cannot_be_served(repo):
+    repo.write({"../i.md": page("Undo", status="retired"), "b.md": page("B", "[x](a.md#undo)")})
+    repo.commit({"a.md": page("A", '--8<-- "i.md"')})
+    assert {finding["rule"] for finding in repo.findings()} == {"include-not-served", "uncertain-link"}

@@ -120,7 +120,7 @@ def _may_be_affected(change: Change) -> Callable[[Entry], bool]:
         lower = document.body.lower()
         return any(needle in lower for needle in needles)
 
-    return lambda entry: entry in touched or names_a_change(entry.document)
+    return lambda entry: entry in touched or any(map(names_a_change, entry.pages))
 
 
 def _names_that_changed(change: Change, paths: set[str], touched: set[Entry]) -> set[str]:

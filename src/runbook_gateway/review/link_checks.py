@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
+from runbook_gateway.catalog.links.included import included_links
 from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.dialects import dialect_of
@@ -54,9 +55,20 @@ class LinkChecker:
                 noun = "image" if link.is_image else "link"
                 message = f"The {noun} {shorten(link.href, 200)!r} {fault.predicate}"
                 yield finding(entry.path, Problem(fault.kind, entry.document.line_at(link.offset), message), link.href)
+        yield from self._in_includes(entry)
 
-    def _follow(self, link: Link, origin: Entry) -> _Fault | None:
-        target = self.links.in_runbook(link, origin)
+    def _in_includes(self, entry: Entry) -> Iterator[Finding]:
+        """Only warnings, since the site may rewrite them, and other pages may use the file where they work."""
+        for link, start, holder, outermost in included_links(entry.file.includes):
+            fault = self._follow(link, entry, start)
+            if fault:
+                kind = "retired-link" if fault.kind == "retired-link" else "uncertain-link"
+                line = entry.document.line_at(outermost.directive.start)
+                message = f"The link {shorten(link.href, 200)!r} in the included {holder.path} {fault.predicate}"
+                yield finding(entry.path, Problem(kind, line, message), link.href)
+
+    def _follow(self, link: Link, origin: Entry, start: str | None = None) -> _Fault | None:
+        target = self.links.in_runbook(link, origin, start)
         if target is None:
             return None
         exists = target.exists
@@ -123,7 +135,7 @@ def _has_includes(document: Document) -> bool:
 
 def _are_includes_read(entry: Entry | None) -> bool:
     includes = list(flattened(entry.searched_includes)) if entry else []
-    return bool(includes) and all(include.document for include in includes)
+    return bool(includes) and not any(include.problem for include in includes)
 
 
 def _read_document(tree: Tree, path: str) -> Document | None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from datetime import date
 
 from runbook_gateway.catalog.catalog import Catalog, aliases_of
-from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
@@ -64,8 +63,7 @@ def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
 
 
 def _slugs_of_headings(entry: Entry) -> Iterator[str]:
-    included = [include.document for include in flattened(entry.file.includes) if include.document]
-    for document in (entry.document, *included):
+    for document in entry.pages:
         for section in document.outline.sections:
             yield slug(section.title)
 

@@ -1,12 +1,11 @@
 """The links of a reading, as IDs and files that an assistant can ask for."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from typing_extensions import TypedDict
 
 from runbook_gateway.catalog.includes import Include
+from runbook_gateway.catalog.links.included import included_links
 from runbook_gateway.catalog.links.resolver import Target
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
@@ -17,8 +16,6 @@ from runbook_gateway.sources.trees import File, lies_in
 from runbook_gateway.tools.view import CallerView
 
 LINKS_LISTED = 50
-# Each may take dozens of looks at the disk.
-_MAX_INCLUDED_LINKS = 5000
 
 
 class LinkTarget(TypedDict):
@@ -28,12 +25,6 @@ class LinkTarget(TypedDict):
     section: str | None
     file: str | None
     url: str | None
-
-
-class _PlacedLink(NamedTuple):
-    link: Link
-    # The file whose folder it starts from, if that is not the runbook as it is today.
-    start: str | None
 
 
 def links_in(
@@ -46,9 +37,9 @@ def links_in(
 ) -> list[LinkTarget]:
     """Those that stay in the repository, the includes' last. One more than are listed, if there are that many."""
     old_path = revision.path if revision and document is not entry.document else None
-    own = (_PlacedLink(link, old_path) for link in document.outline.links if link.offset in offsets)
+    own = (link for link in document.outline.links if link.offset in offsets)
     found: dict[tuple[str, str | None], LinkTarget] = {}
-    for link, start in chain(own, _included_links(includes, old_path)):
+    for link, start in _with_included(own, includes, old_path):
         if (link.href, start) in found:
             continue
         target = view.links.in_runbook(link, entry, start)
@@ -62,26 +53,21 @@ def links_in(
 
 
 def attachments_of(view: CallerView, entry: Entry, includes: tuple[Include, ...]) -> Iterator[File]:
-    own = (_PlacedLink(link, None) for link in entry.document.outline.links)
-    for link, start in chain(own, _included_links(includes, None)):
+    for link, start in _with_included(entry.document.outline.links, includes, start=None):
         target = view.links.in_runbook(link, entry, start)
         file = _attachment(view, entry, target) if target else None
         if file:
             yield file
 
 
-def _included_links(includes: tuple[Include, ...], holder: str | None) -> Iterator[_PlacedLink]:
-    return islice(_all_links_of(includes, holder), _MAX_INCLUDED_LINKS)
-
-
-def _all_links_of(includes: tuple[Include, ...], holder: str | None) -> Iterator[_PlacedLink]:
-    for include in includes:
-        if include.page is None:
-            continue
-        start = nfc(include.real) if include.directive.keeps_own_links else holder
-        for link in include.page.outline.links:
-            yield _PlacedLink(link, start)
-        yield from _all_links_of(include.nested, start)
+def _with_included(
+    own: Iterable[Link], includes: tuple[Include, ...], start: str | None
+) -> Iterator[tuple[Link, str | None]]:
+    """Each link, with the file that it starts from."""
+    for link in own:
+        yield link, start
+    for included in included_links(includes, start):
+        yield included.link, included.start
 
 
 def _attachment(view: CallerView, entry: Entry, target: Target) -> File | None:
