@@ -38,6 +38,11 @@ def test_an_author_may_write_an_id_loosely(text, expected):
     assert ids.written_id(text, "team-").service == "team-" + expected[0]
 
 
+def test_an_alias_may_be_a_sites_path():
+    assert all(map(ids.is_site_path, ["/old", "./old", "../old/"]))
+    assert not ids.is_site_path("db/old/")
+
+
 def test_a_runbooks_name_matches_in_any_case_and_its_service_does_not():
     assert RunbookId("db", "STRASSE").key == RunbookId("db", "straße").key
     assert RunbookId("DB").key != RunbookId("db").key

@@ -29,6 +29,8 @@ def alerts_match(repo, link):
         ("db/failover.md", {"id": "promote"}, "/manual/db/promote"),
         ("db/failover.md", {"url": "/manual/x/y/"}, "/manual/x/y"),
         ("db/failover.md", {"permalink": "/x/y.html"}, "/manual/x/y.html"),
+        ("db/failover.md", {"aliases": ["./promote", "../../outside/"]}, "/manual/db/promote"),
+        ("db/failover.md", {"aliases": ["../old/promote/"]}, "/manual/old/promote/"),
         ("db/db.md", {}, "/manual/db/"),
         ("db/Fail%2Dover.md", {}, "/manual/db/Fail%2Dover"),
     ],
@@ -69,6 +71,7 @@ def test_a_relative_link_may_start_at_the_sites_root(repo, index, rules):
         ('[x](#shared)\n\n--8<-- "guide/setup.md"', ["broken-anchor"]),
         ("[x](#shared)\n\n{% include theme.html %}", ["uncertain-link"]),
         ("[x]({FOLDER}/{NAME}.md)", []),
+        ("[x](../<VERSION>/a.md)", []),
         ("[x](#a:~:text=word) [y](#__tabbed_1_2)", []),
     ],
 )

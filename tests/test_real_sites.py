@@ -92,3 +92,17 @@ def test_hugo(folder):
     assert len(titles) == len(others) + 1
     assert {path: opened(folder, f"{SITE}/{path}/")[0] for path in titles} == titles
     assert_every_anchor_resolves(folder, public / "db/node/index.html")
+
+
+@pytest.mark.parametrize("path", ["db/pg/node.md", "db/pg/node/index.md", "db/pg/node/_index.md"])
+def test_hugos_relative_aliases(folder, path):
+    folder.configure(sources=[{"path": "runbooks", "site_url": SITE}])
+    layouts = {f"../layouts/_default/{kind}.html": "A page." for kind in ("single", "list")}
+    folder.write({path: "---\ntitle: Node\naliases: [./beside, ../above/, ../../old/top]\n---\nText.", **layouts})
+    (folder.root / "config.toml").write_text(f"baseURL = '{SITE}/'\ncontentDir = 'runbooks'\n")
+    subprocess.run(["hugo", "--quiet"], cwd=folder.root, check=True)
+
+    public = folder.root / "public"
+    redirects = [page.parent for page in public.rglob("index.html") if "refresh" in page.read_text()]
+    assert [opened(folder, f"{SITE}/{place.relative_to(public)}/")[0] for place in redirects] == ["Node"] * 3
+    assert folder.findings() == []

@@ -160,6 +160,11 @@ def written_id(text: str, prefix: str = "") -> RunbookId:
     return RunbookId(prefix + service_id(service), runbook or None)
 
 
+def is_site_path(alias: str) -> bool:
+    """Whether an entry of `aliases` is a docs site's redirect, and no ID."""
+    return alias.startswith(("/", "./", "../"))
+
+
 def parse_uri(uri: str) -> dict[str, str]:
     """The `read_runbook` arguments that a runbook:// URI stands for."""
     address, _, fragment = uri.partition("#")

@@ -9,7 +9,7 @@ from runbook_gateway.catalog.file_owners import FileOwners, Owners
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.alerts.rules import AlertRule, AlertRuleFile
 from runbook_gateway.errors import Refusal
-from runbook_gateway.ids import IdKey, RunbookId, fold, nfc, written_id
+from runbook_gateway.ids import IdKey, RunbookId, fold, is_site_path, nfc, written_id
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.text import name_matches, nearest
 
@@ -249,4 +249,4 @@ class Catalog:
 
 def aliases_of(entry: Entry) -> list[RunbookId]:
     prefix = entry.source.settings.prefix
-    return [written_id(alias, prefix) for alias in entry.document.meta.aliases if not alias.startswith("/")]
+    return [written_id(alias, prefix) for alias in entry.document.meta.aliases if not is_site_path(alias)]

@@ -47,7 +47,7 @@ class FrontMatter(BaseModel):
     alerts: _List = Field((), description="Names of the alerts that this runbook answers.")
     status: _Status = "active"
     replaced_by: str | None = Field(None, description="The ID of the runbook to use instead.")
-    aliases: _List = Field((), description="Former IDs, or docs-site paths that start with /.")
+    aliases: _List = Field((), description="Former IDs, or docs-site paths that start with /, ./ or ../.")
     last_reviewed: str | None = Field(None, description="A date, such as 2026-11-03.")
     review_every: str | None = Field(None, description="A period, such as 180 days.")
     stale_after: str | None = Field(None, description="The date after which a review is overdue.")

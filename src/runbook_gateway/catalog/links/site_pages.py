@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.site_files import HTML_EXTENSION
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.ids import fold, is_index, nfc, page_name, without_extension
+from runbook_gateway.ids import fold, is_index, is_site_path, nfc, page_name, without_extension
 from runbook_gateway.sources.trees import relative_to
 
 # Docusaurus drops the 01- of 01-failover, but not the start of a date or a version.
@@ -72,6 +72,14 @@ def _site_aliases(entry: Entry) -> Iterator[str]:
     return (page_of(alias) for alias in entry.document.meta.aliases if alias.startswith("/"))
 
 
+def _relative_aliases(entry: Entry) -> Iterator[str]:
+    """Hugo starts them from the folder that holds the page's address."""
+    folder = posixpath.dirname(_own_page(entry))
+    for alias in entry.document.meta.aliases:
+        if is_site_path(alias) and not alias.startswith("/"):
+            yield page_of(posixpath.normpath(posixpath.join(folder, alias)))
+
+
 def _only(entries: Iterable[Entry], sources: Sequence[SourceState]) -> Entry | None:
     """An address that two pages share names neither."""
     found = [entry for entry in entries if entry.source in sources]
@@ -108,6 +116,10 @@ class SitePages:
         return self._index(lambda entry: [posixpath.basename(page_of(unquote(_own_page(entry))))])
 
     @cached_property
+    def _by_relative_alias(self) -> _Index:
+        return self._index(_relative_aliases)
+
+    @cached_property
     def _by_alias(self) -> _Index:
         return self._index(_site_aliases)
 
@@ -130,7 +142,7 @@ class SitePages:
         """By the page's path from its source's folder."""
         page = page_of(path)
         own = [entry for entry in self._by_own_page.get(page, []) if entry.source in sources]
-        return _only(own or self._by_other_page.get(page, []), sources)
+        return _only(own or self._by_other_page.get(page) or self._by_relative_alias.get(page, []), sources)
 
     def at(self, path: str, source: SourceState) -> Entry | None:
         """By the page's path from the root of the source's tree."""
