@@ -121,17 +121,6 @@ def http_gateway(folder: Path) -> Command:
     return [GATEWAY, "serve", "--config", folder / "http.yaml", "--http", "--port"]
 
 
-def load(port: int, template: str, duration: int, connections: int = 16) -> tuple[float, float, int]:
-    """Requests a second, the 99th percentile in seconds, and how many failed."""
-    headers = modern("tools/call", {"name": "read_runbook"})[1]
-    headers |= {"content-type": "application/json", "authorization": "Bearer bench"}
-    options = [f"-H{name}: {value}" for name, value in headers.items()]
-    options += ["-t1", f"-c{connections}", f"-d{duration}s", "--timeout=10s", "-s", str(HERE / "load.lua")]
-    output = subprocess.check_output(["wrk", *options, f"http://127.0.0.1:{port}/mcp", "--", template, '"citation"'])
-    requests, microseconds, p99, failed = map(int, output.splitlines()[-1].split())
-    return requests / microseconds * 1e6, p99 / 1e6, failed
-
-
 def shown(value: float, unit: str) -> str:
     value *= 1000 if unit == "ms" else 1
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"

@@ -27,7 +27,6 @@ from harness import (
     http_gateway,
     import_time,
     listening,
-    load,
     medians,
     request,
     row,
@@ -38,6 +37,7 @@ from harness import (
 )
 from services import postgres
 from support import modern, until
+from traffic import wrk
 
 ONE = corpus.arguments_for(7)
 
@@ -99,9 +99,11 @@ class Benchmarks:
     def http(self) -> None:
         def measure(command: list[str | Path], fresh: bool) -> tuple[float, float]:
             with listening(command, self.scratch / "log") as (port, _):
-                runs = [load(port, request("read_runbook", ONE, fresh), 5) for _ in range(4)][1:]
-            assert not any(failed for *_, failed in runs), (self.scratch / "log").read_text()[-2000:]
-            return statistics.median(run[0] for run in runs), statistics.median(run[1] for run in runs)
+                url = f"http://127.0.0.1:{port}/mcp"
+                template = request("read_runbook", ONE, fresh)
+                _, *runs = [wrk(url, template, '"citation"', duration=5, connections=16) for _ in range(4)]
+            assert not any(run.failed for run in runs), (self.scratch / "log").read_text()[-2000:]
+            return statistics.median(run.per_second for run in runs), statistics.median(run.p99 for run in runs)
 
         for work, fresh, peer, command in [
             ("HTTP, repeated reads", False, "TypeScript", ["node", HERE / "peers/one_tool.mjs", self.reading]),

@@ -1,10 +1,8 @@
-"""Alerts and commands: the size of replies, and the time of look-ups. Run alone, or as part of `make bench`."""
+"""Alerts and commands: the size of replies, and the time of look-ups."""
 
 import json
 import random
 import statistics
-import tempfile
-from pathlib import Path
 
 import corpus
 from harness import Stdio, medians, request, row, seconds, serving
@@ -104,10 +102,3 @@ def run(bench) -> None:
         reply_sizes(server)
         lookups(server)
         command_check(server)
-
-
-if __name__ == "__main__":
-    from speed import Benchmarks
-
-    with tempfile.TemporaryDirectory() as scratch:
-        run(Benchmarks(Path(scratch), None, None))

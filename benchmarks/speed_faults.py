@@ -1,11 +1,9 @@
 """What one caller or one file costs the others, and what the usage log costs a read."""
 
-import argparse
 import json
 import os
 import select
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -139,24 +137,7 @@ def unread_replies(folder: Path) -> None:
         server.kill()
 
 
-PARTS = {part.__name__: part for part in (usage_log, new_connections, huge_page, subscriptions, unread_replies)}
-
-
 def run(bench) -> None:
-    run_parts(list(PARTS), bench.scratch)
-
-
-def run_parts(parts: list[str], scratch: Path) -> None:
-    # Keeps indexes and keys out of the user's cache.
-    os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
-    folder = corpus.catalog(scratch / "faults" / "site", 400)
-    for part in parts:
-        PARTS[part](folder)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    print("| work | gateway | beside | ratio |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        run_parts(parser.parse_args().parts or list(PARTS), Path(scratch))
+    folder = corpus.catalog(bench.scratch / "faults" / "site", 400)
+    for measure in (usage_log, new_connections, huge_page, subscriptions, unread_replies):
+        measure(folder)

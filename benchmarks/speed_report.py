@@ -1,9 +1,8 @@
-"""`report` and `init`: time and peak memory. Run alone, or as part of `make bench`."""
+"""`report` and `init`: time and peak memory."""
 
 import json
 import random
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -87,16 +86,9 @@ def run(bench) -> None:
             write_log(log, lookups, lines)
             cost = cost_of(folder, "report", "--usage", log, "--format", "json")
             row(f"`report` on {lines:,} lines, {name}", cost.seconds, "s")
-        row("its peak memory", cost.megabytes, "MB")
+        row(f"`report` on {LINES:,} lines, {name}: peak memory", cost.megabytes, "MB")
     log.unlink()
 
     large = corpus.catalog(bench.scratch / "report-large", 5000, commits=2000)
     row("`report` with no log, on 5,000 runbooks and 2,000 commits", cost_of(large, "report").seconds, "s")
     row("`init` on those", cost_of(large, "init").seconds, "s")
-
-
-if __name__ == "__main__":
-    from speed import Benchmarks
-
-    with tempfile.TemporaryDirectory() as scratch:
-        run(Benchmarks(Path(scratch), None, None))

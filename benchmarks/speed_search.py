@@ -3,9 +3,7 @@
 Requests name a new client each time, so that the reply cache misses, except where a row says "repeated".
 """
 
-import argparse
 import json
-import os
 import random
 import re
 import shutil
@@ -41,7 +39,6 @@ from harness import (
 from search_quality import Case, plain_fts5, read_cases
 from support import modern, tokens
 
-PARTS = ["peer", "restart", "teams", "scale"]
 TEAMS = 200
 RUNBOOKS_IN_A_SERVICE = 25
 MADE_UP_RUNBOOKS = 400
@@ -248,23 +245,8 @@ class SearchBenchmarks:
 
 
 def run(bench) -> None:
-    run_parts(PARTS, bench.scratch, bench.runbooks, bench.queries)
-
-
-def run_parts(parts: list[str], scratch: Path, runbooks: Path | None, queries: Path | None) -> None:
-    # Keeps these indexes out of the user's cache.
-    os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
-    benchmarks = SearchBenchmarks(scratch, runbooks, queries)
-    for part in parts:
-        getattr(benchmarks, part)()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--runbooks", type=Path, help="a folder of real runbooks")
-    parser.add_argument("--queries", type=Path, help="their queries, as for search_quality.py")
-    options = parser.parse_args()
-    print("| work | gateway | beside | ratio |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        run_parts(options.parts or PARTS, Path(scratch), options.runbooks, options.queries)
+    benchmarks = SearchBenchmarks(bench.scratch, bench.runbooks, bench.queries)
+    benchmarks.peer()
+    benchmarks.restart()
+    benchmarks.teams()
+    benchmarks.scale()

@@ -9,6 +9,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from multiprocessing import Pool
 from pathlib import Path
 from typing import NamedTuple
 
@@ -117,13 +118,15 @@ def passes(name: str, fragment: str) -> bool:
 
 
 def main(words: list[str]) -> int:
-    failures = 0
+    cases = []
     for name, fragments in FRAGMENTS.items():
         for fragment in fragments:
-            is_wanted = not words or any(word in fragment for word in words)
-            if is_wanted and not passes(name, fragment):
-                failures += 1
-    return 1 if failures else 0
+            if not words or any(word in fragment for word in words):
+                cases.append((name, fragment))
+    # Processor time is what is judged, so cases can run side by side.
+    with Pool() as pool:
+        results = pool.starmap(passes, cases, chunksize=1)
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":
