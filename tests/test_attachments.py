@@ -145,3 +145,33 @@ def test_no_file_argument_selects_anything_else(closed, file):
     assert ("error" not in answer) == (file in ("runbooks/s.sh", "i.sh"))
     checked = ask(closed, "verify_citation", citation=f"a?file={file}@{'0' * 12}")
     assert "SECRET" not in json.dumps([answer, checked])
+
+
+@pytest.mark.parametrize(
+    "path, owner",
+    [("teams/vault/bin/unseal.sh", "p-vault"), ("cache.sh", "p-cache"), ("alias.sh", "p-vault"), ("loose.sh", "p-web")],
+)
+def test_a_file_goes_with_the_nearest_pages_or_its_namesake(site, path, owner):
+    site.configure(sources=[{"path": "runbooks", "prefix": "p-"}])
+    site.write({"teams/vault/keys.md": page("Keys", service="vault"), "teams/x.md": page("X"), "cache.md": page("C")})
+    site.write(dict.fromkeys(["teams/vault/bin/unseal.sh", "cache.sh", "loose.sh"], SCRIPT))
+    (site.runbooks / "alias.sh").symlink_to("teams/vault/bin/unseal.sh")
+    site.commit({"web.md": page("Web", f'[x]({path})\n\n--8<-- "runbooks/{path}"')})
+
+    def is_offered(*visible):
+        reading = ask(site.view("p-web", *visible), "read_runbook", service="p-web")
+        return bool(reading["links"][0]["file"]), bool(reading["includes"])
+
+    assert is_offered(owner) == (True, True)
+    if owner != "p-web":
+        assert is_offered("p-teams") == (False, False)
+
+
+def test_a_link_to_a_file_that_has_since_been_ignored_is_not_followed(site):
+    site.commit(linking("s.sh"))
+    site.write({"local.sh": "SECRET"})
+    (site.runbooks / "s.sh").symlink_to("local.sh")
+    view = site.view()
+    assert ask(view, "read_runbook", service="a", file="runbooks/s.sh")["text"] == "SECRET"
+    site.write({"../.gitignore": "local.sh"})
+    assert ask(view, "read_runbook", service="a", file="runbooks/s.sh")["error"] == "unknown_file"

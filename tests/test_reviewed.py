@@ -223,3 +223,22 @@ def test_a_shallow_clone_cannot_place_its_oldest_commit(team):
     clone = team.clone("clone", "--depth=1", "--no-single-branch")
     clone.git("checkout", "-q", "work")
     assert standing(clone) == (None, False, False)
+
+
+def test_a_runbook_that_only_main_has_is_not_denied_by_its_name_either(team):
+    team.commit({"a/new.md": page("New")})
+    citation = team.read("a", "new")["citation"]
+    team.git("checkout", "-q", team.first)
+    assert citation in team.read("a", "new")["message"]
+
+
+def test_mains_older_revision_is_read_as_itself_from_an_older_checkout(team):
+    team.commit({"a.md": WORK})
+    team.git("checkout", "-q", team.first)
+    assert team.read("a", revision=team.main[2:14])["text"] == MAIN
+
+
+def test_a_citation_that_is_invalid_on_main_is_not_called_invented(team):
+    team.commit({"a.md": "---\ntitle: [\n---\nBroken.\n"})
+    team.git("checkout", "-q", team.first)
+    assert team.verify(team.main)["error"] == "runbook_invalid"

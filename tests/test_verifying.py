@@ -110,3 +110,9 @@ def test_an_include_that_swallows_a_heading_lends_that_section_no_command(repo):
     repo.commit({"a.md": page("A", body), "../open.md": "```sh\nls\n"})
     citation = repo.read("a", section="two")["citation"]
     assert repo.ask("verify_citation", citation=citation, command="rm -rf /one")["command_found"] is False
+
+
+def test_an_includes_change_counts_from_the_cited_revisions_own_commit(repo, including):
+    repo.commit({"a.md": repo.read("a")["text"] + "\nMore.\n", "../one.md": "Starve it.\n"})
+    assert "one.md has changed since" in repo.verify(including["one"])["warnings"][0]
+    assert repo.verify(repo.read("a", section="one")["citation"])["warnings"] == []
