@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from runbook_gateway.catalog.alerts.router import AlertRouter, Match, disagree
+from runbook_gateway.catalog.alerts.router import AlertRouter, Match, covering_among, disagree
 from runbook_gateway.catalog.links.resolver import Target, is_templated
 from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.problems import Problem
@@ -48,7 +48,7 @@ class AlertChecker:
             matches = self.router.route(rules[0].name, rules, {})
             if disagree(matches):
                 findings.append(_conflict(rules[0], matches))
-            if self.router.covering(rules):
+            if covering_among(matches, rules[0].name):
                 continue
             uncovered.append(rules[0].name)
             # Such a link may well lead to a runbook once the alert fires with its labels.

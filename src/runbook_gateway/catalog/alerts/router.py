@@ -119,8 +119,7 @@ class AlertRouter:
     def covering(self, rules: list[AlertRule]) -> list[Entry]:
         """The served runbooks that answer these rules, which share one name."""
         alert = rules[0].name
-        matches = self.route(alert, rules, {})
-        return list(dict.fromkeys(match.entry for match in matches if _covers(match, alert)))
+        return covering_among(self.route(alert, rules, {}), alert)
 
     def _declared(self, alert: str, rules: list[AlertRule], labels: Labels, is_exact: bool) -> list[Match]:
         """Pages that list the alert, and those that its rules link to. Neither may hide the other."""
@@ -163,6 +162,10 @@ class AlertRouter:
                 if served:
                     pages.setdefault(key, served)
         return pages
+
+
+def covering_among(matches: list[Match], alert: str) -> list[Entry]:
+    return list(dict.fromkeys(match.entry for match in matches if _covers(match, alert)))
 
 
 def _covers(match: Match, alert: str) -> bool:
