@@ -142,7 +142,11 @@ class SitePages:
         """By the page's path from its source's folder."""
         page = page_of(path)
         own = [entry for entry in self._by_own_page.get(page, []) if entry.source in sources]
-        return _only(own or self._by_other_page.get(page) or self._by_relative_alias.get(page, []), sources)
+        if own:
+            return _only(own, sources)
+        if page in self._by_other_page:
+            return _only(self._by_other_page[page], sources)
+        return _only(self._by_relative_alias.get(page, []), sources)
 
     def at(self, path: str, source: SourceState) -> Entry | None:
         """By the page's path from the root of the source's tree."""
