@@ -90,7 +90,7 @@ def reading_of(
     next_cursor = None
     if end < spans[-1][1]:
         next_cursor = cursor_for(document, section, page + 1)
-    sections = _sections_in(document, section)
+    sections = document.outline.sections_in(section) if section else document.outline.sections
     listed = _listed_from(sections, start)
     links = links_in(view, entry, revision, document, range(start, end), includes)
     # What a page or a list leaves out matters only to a caller who follows them.
@@ -143,14 +143,6 @@ def _first_from(sections: Sequence[Section], offset: int) -> int:
 
 def _position_of(document: Document, section: Section) -> int:
     return _first_from(document.outline.sections, section.start)
-
-
-def _sections_in(document: Document, section: Section | None) -> Sequence[Section]:
-    """The section and its subsections, or else all."""
-    sections = document.outline.sections
-    if section is None:
-        return sections
-    return sections[_position_of(document, section) : _first_from(sections, section.end)]
 
 
 def _listed_from(sections: Sequence[Section], offset: int) -> Sequence[Section]:

@@ -96,10 +96,7 @@ def sections_including(entry: Entry, key: str) -> Iterator[Section | None]:
     """Those that include a file with the alert's name as a heading. None is the text above the first heading."""
     for outermost in entry.searched_includes:
         if any(_has_heading(page, key) for page in pages_in((outermost,))):
-            above = [
-                section for section in entry.document.outline.sections if section.start <= outermost.directive.start
-            ]
-            yield above[-1] if above else None
+            yield entry.document.outline.section_at(outermost.directive.start)
 
 
 def _has_heading(page: Document, key: str) -> bool:

@@ -37,8 +37,8 @@ def _seeing_includes(target: Target | None) -> Target | None:
         return target
     for outer in target.entry.searched_includes:
         if any(page.outline.has_anchor(target.anchor) for page in pages_in((outer,))):
-            holders = [section for section in outline.sections if section.start <= outer.directive.start]
-            return replace(target, anchor=holders[-1].anchor if holders else None)
+            holder = outline.section_at(outer.directive.start)
+            return replace(target, anchor=holder.anchor if holder else None)
     return target
 
 

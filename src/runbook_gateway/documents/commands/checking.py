@@ -1,7 +1,6 @@
 """Whether a command that is about to be run is one of a runbook's, with at most its placeholders filled in."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -42,14 +41,12 @@ class CommandCheck:
 def written_commands(document: Document, section: Section | None = None) -> list[WrittenCommand]:
     """The commands of a section and its subsections, or of the whole document."""
     markdown = document.markdown()
-    sections = document.outline.sections
-    starts = [each.start for each in sections]
     found = []
     for block, command in commands_by_block(markdown):
         if section and not section.start <= block.start < section.end:
             continue
-        headings_above = bisect_right(starts, block.start)
-        anchor = sections[headings_above - 1].anchor if headings_above else None
+        holder = document.outline.section_at(block.start)
+        anchor = holder.anchor if holder else None
         found.append(WrittenCommand(command, anchor or None))
     return found
 

@@ -163,18 +163,14 @@ def successor_of(section: Section, old: Document, new: Document) -> Successor:
     fate = fates.get(section.start)
     if fate is None:
         return Successor(None, is_unchanged=False)
-    covered = [fates.get(inner.start) for inner in _sections_within(section, old)]
+    covered = [fates.get(inner.start) for inner in old.outline.sections_in(section)]
     unchanged_successors = [inner.section for inner in covered if inner and inner.says_the_same]
     if len(unchanged_successors) < len(covered):
         return Successor(fate.section, is_unchanged=False)
     # Nothing may have been added to it, moved out of it, or put in another order.
-    as_read = _sections_within(fate.section, new)
-    as_cited = _sections_within(new.outline.cited(fate.section.anchor) or fate.section, new)
-    return Successor(fate.section, is_unchanged=unchanged_successors in (as_read, as_cited))
-
-
-def _sections_within(outer: Section, document: Document) -> list[Section]:
-    return [section for section in document.outline.sections if outer.start <= section.start < outer.end]
+    as_read = new.outline.sections_in(fate.section)
+    as_cited = new.outline.sections_in(new.outline.cited(fate.section.anchor) or fate.section)
+    return Successor(fate.section, is_unchanged=tuple(unchanged_successors) in (as_read, as_cited))
 
 
 class _Fate(NamedTuple):

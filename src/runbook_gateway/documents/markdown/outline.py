@@ -4,7 +4,7 @@ A citation must name the same words for ever, and stored ones were made by readi
 So that reading numbers the anchors first, and a heading that only a dialect reveals takes a number that is left.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -68,6 +68,15 @@ class Outline:
         """Outermost first."""
         return [outer for outer in self.sections if outer.start < section.start < outer.end]
 
+    def section_at(self, offset: int) -> Section | None:
+        """The innermost one that holds this place. None above the first heading."""
+        return _section_at(self.sections, offset)
+
+    def sections_in(self, outer: Section) -> tuple[Section, ...]:
+        """It and its subsections."""
+        first = bisect_left(self.sections, outer.start, key=_start_of)
+        return self.sections[first : bisect_left(self.sections, outer.end, key=_start_of)]
+
     def _spelling(self, anchor: str) -> str | None:
         written = nfc(unquote(anchor))
         spellings = [written, written.lower()]
@@ -89,6 +98,15 @@ class Outline:
         return {anchor: self.sections[index] for anchor, index in indexes.items() if index is not None}
 
 
+def _start_of(section: Section) -> int:
+    return section.start
+
+
+def _section_at(sections: Sequence[Section], offset: int) -> Section | None:
+    sections_above = bisect_right(sections, offset, key=_start_of)
+    return sections[sections_above - 1] if sections_above else None
+
+
 def outline_of(markdown: Markdown, page_title: str | None = None, shown_above: str = "") -> Outline:
     """`shown_above` is front matter that plain CommonMark takes for text."""
     headings = headings_of(markdown, page_title)
@@ -106,10 +124,8 @@ def outline_of(markdown: Markdown, page_title: str | None = None, shown_above: s
             cited_otherwise[plain.anchor] = _within_body(plain)
 
     references = References(markdown)
-    starts = list(by_start)
     for name, offset in references.named:
-        sections_above = bisect_right(starts, offset)
-        anchors.setdefault(nfc(name), sections[sections_above - 1] if sections_above else None)
+        anchors.setdefault(nfc(name), _section_at(sections, offset))
     for heading, section in zip(headings, sections, strict=True):
         if heading.custom_id:
             anchors.setdefault(heading.custom_id, section)
