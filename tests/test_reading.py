@@ -98,3 +98,14 @@ def test_a_sections_reading_lists_its_own_sections_and_names_its_parents(folder)
         {"anchor": "fix", "title": "Fix", "level": 3},
         {"anchor": "undo", "title": "Undo", "level": 4},
     ]
+
+
+def test_a_text_and_its_includes_share_one_budget(repo):
+    body = "Check the gauge.\n\n" * 800 + '--8<-- "long.sh"\n\n--8<-- "caution.md"'
+    repo.commit({"a.md": page("A", body), "../long.sh": "echo done\n" * 1500, "../caution.md": "Never on Fridays.\n"})
+    reading = repo.read("a")
+    script, caution = (included["text"] for included in reading["includes"])
+    assert 19_980 < len(reading["text"] + script + caution) <= 20_000
+    assert script.endswith("echo done\n")
+    assert caution == "Never on Fridays.\n"
+    assert reading["warnings"] == ["These includes are cut short: long.sh. Pass each as `file` to read all of it."]

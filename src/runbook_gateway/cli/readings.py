@@ -18,6 +18,9 @@ def print_reading(reading: Reading) -> None:
     say(" | ".join(filter(None, facts)) + "\n")
     if _is_image(reading):
         say("This is an image. An assistant gets it whole; open the file to see it.")
+    if preamble := reading.get("preamble"):
+        markdown(preamble)
+        say("\n[…]\n")
     _print_text(reading["text"], Citation.parse(reading["citation"]).file)
     for included in reading["includes"]:
         say(f"\nIncluded: {included['citation']}\n")

@@ -14,16 +14,17 @@ def pages(document: Document, section: Section | None) -> list[tuple[int, int]]:
     end = section.end if section else len(document.body)
     found = []
     while end - start > PAGE_CHARS:
-        cut = _best_cut(document, start)
+        cut = best_cut(document, start, PAGE_CHARS)
         found.append((start, cut))
         start = cut
     return [*found, (start, end)]
 
 
-def _best_cut(document: Document, start: int) -> int:
-    # A page shorter than this would be little more than a title.
-    earliest = start + PAGE_CHARS // 10
-    latest = start + PAGE_CHARS
+def best_cut(document: Document, start: int, max_chars: int) -> int:
+    """Where to end a text that starts here and is too long: at a heading, else between blocks, else between lines."""
+    # A text shorter than this would be little more than a title.
+    earliest = start + max_chars // 10
+    latest = start + max_chars
 
     sections = document.outline.sections
     first = bisect_right(sections, earliest, key=lambda section: section.start)

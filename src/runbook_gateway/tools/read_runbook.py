@@ -18,8 +18,10 @@ from runbook_gateway.tools.tool import Cost, Tool, always
 from runbook_gateway.tools.view import CallerView
 
 _BAD_CURSOR = "That cursor is not from this text, or the runbook has changed. Start without one."
-# As `cursor_for` writes it.
-_CURSOR = re.compile(r"(?P<digest>[0-9a-f]{12})\.(?P<section>[0-9]{1,7})\.(?P<page>[1-9][0-9]{0,3})")
+# As `cursor_for` and `cursor_from` write it.
+_CURSOR = re.compile(
+    r"(?P<digest>[0-9a-f]{12})\.(?P<section>[0-9]{1,7})\.(?P<page>[0-9]{1,4})(?:\.(?P<offset>[0-9]{1,8}))?"
+)
 
 
 class ReadArguments(Arguments):
@@ -75,7 +77,7 @@ def _read_file(view: CallerView, entry: Entry, path: str, arguments: ReadArgumen
     current = open_file(view, entry, path)
     digest = arguments.revision.strip().lower() if arguments.revision else current.digest
     cursor = _CURSOR.fullmatch(arguments.cursor or "")
-    if arguments.cursor and not cursor:
+    if arguments.cursor and (not cursor or cursor["offset"]):
         raise Refusal("invalid_arguments", _BAD_CURSOR)
     if cursor:
         digest = cursor["digest"]
@@ -104,11 +106,13 @@ def _continued(view: CallerView, entry: Entry, arguments: ReadArguments) -> Read
         raise refusal
     section = sections[int(cursor["section"])]
     page = int(cursor["page"])
-    if page >= len(pages(document, section)):
+    start = int(cursor["offset"] or 0)
+    spans = pages(document, section)
+    if page >= len(spans) or start >= spans[page][1]:
         raise refusal
     if arguments.section and find_section(document, arguments.section) is not section:
         raise refusal
-    return reading_of(*chosen, section, page)
+    return reading_of(*chosen, section, page, start)
 
 
 TOOL = Tool(

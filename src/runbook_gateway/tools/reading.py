@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -12,11 +13,11 @@ from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import Status
 from runbook_gateway.documents.markdown.outline import Section, slug
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.documents.paging import pages
+from runbook_gateway.documents.paging import PAGE_CHARS, pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.text import nearest, shorten, some
-from runbook_gateway.tools.including import IncludedText, cut_to_fit, include_warnings, included_texts, includes_of
+from runbook_gateway.tools.including import IncludedText, include_warnings, included_texts, includes_of
 from runbook_gateway.tools.linking import LINKS_LISTED, LinkTarget, links_in
 from runbook_gateway.tools.provenance import Freshness, Provenance, freshness_of, provenance_of, standing_warnings
 from runbook_gateway.tools.results import Named
@@ -40,6 +41,8 @@ class Reading(Named):
     revision: str
     citation: str
     warnings: list[str]
+    # The page's opening, where we chose to give only a later part of it.
+    preamble: NotRequired[str | None]
     text: str
     includes: list[IncludedText]
     parents: list[str]
@@ -69,12 +72,33 @@ def find_section(document: Document, anchor: str | None) -> Section | None:
 
 
 def reading_of(
-    view: CallerView, entry: Entry, revision: Revision | None, section: Section | None, page: int = 0
+    view: CallerView, entry: Entry, revision: Revision | None, section: Section | None, page: int = 0, start: int = 0
 ) -> Reading:
-    """The current text, unless `revision` names another."""
+    """One page of the current text, unless `revision` names another. What stands before `start` is left out."""
     document = view.document(entry, revision)
     spans = pages(document, section)
-    start, end = (spans[0][0], spans[-1][1]) if page == ALL_PAGES else spans[page]
+    if page == ALL_PAGES:
+        return span_reading(view, entry, revision, section, range(spans[0][0], spans[-1][1]), max_chars=None)
+
+    page_start, page_end = spans[page]
+    reading = span_reading(view, entry, revision, section, range(max(start, page_start), page_end), PAGE_CHARS)
+    still_to_come = [later for later in _sections_of(document, section) if later.start >= page_end]
+    reading["warnings"] += page_warnings(page, len(spans), still_to_come)
+    if page + 1 < len(spans):
+        reading["next_cursor"] = cursor_for(document, section, page + 1)
+    return reading
+
+
+def span_reading(
+    view: CallerView,
+    entry: Entry,
+    revision: Revision | None,
+    section: Section | None,
+    span: range,
+    max_chars: int | None,
+) -> Reading:
+    """The text at these offsets, cited as `section`. Its includes get what it leaves of `max_chars`."""
+    document = view.document(entry, revision)
     freshness = freshness_of(view, entry, document)
     warnings = standing_warnings(view, entry, document, freshness)
     cited_id = entry.id
@@ -84,19 +108,15 @@ def reading_of(
         current = Citation(entry.id, entry.document.digest)
         warnings.insert(0, f"This revision is superseded by {current}. Follow that one, not this.")
 
-    includes = within(includes_of(view, entry, revision, document), range(start, end))
+    includes = within(includes_of(view, entry, revision, document), span)
     included = included_texts(cited_id, includes)
     warnings += include_warnings(entry, includes, is_current=document is entry.document)
-    next_cursor = None
-    if end < spans[-1][1]:
-        next_cursor = cursor_for(document, section, page + 1)
-    sections = document.outline.sections_in(section) if section else document.outline.sections
-    listed = _listed_from(sections, start)
-    links = links_in(view, entry, revision, document, range(start, end), includes)
-    # What a page or a list leaves out matters only to a caller who follows them.
-    if page != ALL_PAGES:
-        warnings += page_warnings(page, len(spans), [later for later in sections if later.start >= end])
-        warnings += cut_to_fit(included)
+    sections = _sections_of(document, section)
+    listed = _listed_from(sections, span.start)
+    links = links_in(view, entry, revision, document, span, includes)
+    # A person or a resource gets all of the text, and does not follow the lists.
+    if max_chars is not None:
+        warnings += _cut_to_fit(included, room=max_chars - len(span))
         if len(listed) < len(sections):
             warnings.append(f"`sections` lists at most {_SECTIONS_LISTED} of {len(sections)}, starting at this text.")
         if len(links) > LINKS_LISTED:
@@ -110,21 +130,43 @@ def reading_of(
         "revision": document.label,
         "citation": str(Citation(cited_id, document.digest, section.anchor if section else None)),
         "warnings": list(dict.fromkeys(warnings)),
-        "text": document.body[start:end],
+        "preamble": None,
+        "text": document.body[span.start : span.stop],
         "includes": included,
         "parents": _parent_titles(document, section),
-        "sections": [_name_of(section) for section in listed],
+        "sections": [name_of(section) for section in listed],
         "links": links[:LINKS_LISTED],
         "provenance": provenance_of(entry, revision, document, section),
         "freshness": freshness,
-        "next_cursor": next_cursor,
+        "next_cursor": None,
     }
 
 
+def _cut_to_fit(texts: list[IncludedText], room: int) -> list[str]:
+    """Shortens the includes in place, each at the end of a line, and returns the warnings."""
+    shortened = []
+    # The shortest go first, so that one long script does not crowd out a warning of two lines.
+    for included in sorted(texts, key=lambda included: len(included["text"])):
+        text = included["text"]
+        if len(text) > room:
+            included["text"] = text[: text.rfind("\n", 0, room) + 1]
+            shortened.append(included["path"])
+        room -= len(included["text"])
+    if not shortened:
+        return []
+    return [f"These includes are cut short: {some(shortened, 10)}. Pass each as `file` to read all of it."]
+
+
 def cursor_for(document: Document, section: Section | None, page: int) -> str:
-    """The revision's digest, the section's number (0 for the whole body), and the page."""
+    """A cursor holds the revision's digest, the section's number (0 for the whole body), and the page."""
     number = _position_of(document, section) + 1 if section else 0
     return f"{document.digest}.{number}.{page}"
+
+
+def cursor_from(document: Document, section: Section | None, offset: int) -> str:
+    """This cursor goes on from the middle of a page, so it also holds the offset."""
+    page = sum(end <= offset for _, end in pages(document, section))
+    return f"{cursor_for(document, section, page)}.{offset}"
 
 
 def page_warnings(page: int, page_count: int, still_to_come: list[Section]) -> list[str]:
@@ -135,6 +177,10 @@ def page_warnings(page: int, page_count: int, still_to_come: list[Section]) -> l
     anchors = [shorten(section.anchor, 80) for section in still_to_come]
     rest = f"Still to come: {some(anchors, 30)}." if anchors else "This section goes on."
     return [f"This is page {page + 1} of {page_count}. {rest} Pass next_cursor as `cursor` to go on."]
+
+
+def _sections_of(document: Document, section: Section | None) -> Sequence[Section]:
+    return document.outline.sections_in(section) if section else document.outline.sections
 
 
 def _first_from(sections: Sequence[Section], offset: int) -> int:
@@ -158,5 +204,5 @@ def _parent_titles(document: Document, section: Section | None) -> list[str]:
     return [shorten(parent.title, TITLE_CHARS) for parent in document.outline.parents(section)]
 
 
-def _name_of(section: Section) -> SectionName:
+def name_of(section: Section) -> SectionName:
     return {"anchor": section.anchor, "title": shorten(section.title, TITLE_CHARS), "level": section.level}

@@ -1,0 +1,43 @@
+"""The reading that comes with another answer, where we and not the caller choose how much of the page to give.
+
+Warnings and prerequisites often stand at the top of a page. So a part says that it is one, and brings the opening.
+"""
+
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.document import Document
+from runbook_gateway.documents.markdown.outline import Section
+from runbook_gateway.documents.paging import PAGE_CHARS, best_cut
+from runbook_gateway.documents.preamble import preamble_of
+from runbook_gateway.ids import Citation
+from runbook_gateway.tools.reading import Reading, cursor_from, span_reading
+from runbook_gateway.tools.view import CallerView
+
+
+def section_reading(view: CallerView, entry: Entry, section: Section | None, max_chars: int = PAGE_CHARS) -> Reading:
+    """Reads the section that an alert leads to, or the whole page. Its text and includes share `max_chars`."""
+    document = entry.document
+    span = range(section.start, section.end) if section else range(len(document.body))
+    shown = span
+    if len(span) > max_chars:
+        shown = range(span.start, best_cut(document, span.start, max_chars))
+    reading = span_reading(view, entry, None, section, shown, max_chars)
+    _mark_as_part(reading, entry, shown)
+    if shown.stop < span.stop:
+        _mark_as_unfinished(reading, document, section, shown.stop)
+    return reading
+
+
+def _mark_as_part(reading: Reading, entry: Entry, shown: range) -> None:
+    document = entry.document
+    if not document.body[: shown.start].strip() and not document.body[shown.stop :].strip():
+        return
+    warning = f"This is only a part of a page of {len(document.body):,} characters."
+    reading["preamble"] = preamble_of(document, before=shown.start)
+    if reading["preamble"]:
+        warning += f" `preamble` is how it opens; cite that as {Citation(entry.id, document.digest)}."
+    reading["warnings"].append(warning)
+
+
+def _mark_as_unfinished(reading: Reading, document: Document, section: Section | None, end: int) -> None:
+    reading["next_cursor"] = cursor_from(document, section, end)
+    reading["warnings"].append("The steps go on. Pass next_cursor to read_runbook as `cursor` before advising.")
