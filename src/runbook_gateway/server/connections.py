@@ -57,7 +57,7 @@ class LimitedConnection(HttpToolsProtocol):
         self._cancel_reading_deadline()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._start_waiting()
         super().data_received(data)
         if self._is_in_headers:
