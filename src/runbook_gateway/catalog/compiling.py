@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.includes import Include, only
+from runbook_gateway.catalog.includes import Candidate
 from runbook_gateway.catalog.state import Entry, SourceFile, SourceState
 from runbook_gateway.documents.alerts.rules import AlertRuleFile
 from runbook_gateway.documents.document import Document
@@ -47,15 +47,15 @@ class Compiler:
 
         catalog = Catalog(sources, alert_rule_files, *_without_lodgers(entries, rejected), at_reviewed_branches)
         for entry in catalog.entries:
-            if entry.file.includes:
-                entry.searched_includes = only(entry.file.includes, partial(self._is_open_to_readers, catalog, entry))
+            if self.access is None and len(sources) == 1:
+                entry.searched_includes = entry.file.includes
+            elif entry.file.directives:
+                entry.searched_includes = entry.includes_among(partial(self._is_open_to_readers, catalog, entry))
         return catalog
 
-    def _is_open_to_readers(self, catalog: Catalog, entry: Entry, include: Include) -> bool:
-        """Whether everyone who can read the entry can read the include."""
-        if self.access is None and len(catalog.sources) == 1:
-            return True
-        for owners in catalog.file_owners.of_include(entry.source, include):
+    def _is_open_to_readers(self, catalog: Catalog, entry: Entry, file: Candidate) -> bool:
+        """Whether everyone who can read the entry can read the file."""
+        for owners in catalog.file_owners.of_candidate(entry.source, file):
             if entry.id.service not in owners and not any(self._covers(owner, entry.id.service) for owner in owners):
                 return False
         return True

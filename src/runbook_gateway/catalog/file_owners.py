@@ -2,22 +2,28 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
-from runbook_gateway.catalog.includes import Include
+from runbook_gateway.catalog.includes import Candidate, Include
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, nfc, service_id
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.sources.trees import lies_in, relative_to
 
 # Someone who can read any one of these services can read the file.
 Owners = frozenset[str]
+_NOBODY: Owners = frozenset()
 
 
 def _tree_key(source: SourceState) -> Hashable:
     """Equal for sources that are folders of one repository."""
     return source.checkout.repository if source.checkout else source
+
+
+def _named_by(holder: SourceState, inside: str) -> str:
+    """Gives `payments` for payments.sh and for payments/rotate.sh, which go with payments.md."""
+    return id_for(posixpath.splitext(inside)[0], None, holder.settings.prefix).service
 
 
 class FileOwners:
@@ -44,47 +50,76 @@ class FileOwners:
         return dict(services)
 
     def of_include(self, source: SourceState, include: Include) -> list[Owners]:
-        owners = self.of(source, include.path, include.real)
-        declared = include.document.meta.service if include.document else None
-        if declared and not owners:
-            return [frozenset([source.settings.prefix + service_id(declared)])]
+        service = include.document.meta.service if include.document else None
+        return self.of_candidate(source, Candidate(include.path, include.real, service, is_closed=False))
+
+    def of_candidate(self, source: SourceState, file: Candidate) -> list[Owners]:
+        if file.is_closed:
+            return self._of_closed(source, file)
+        owners = self.of(source, file.path, file.real)
+        if file.service and not owners:
+            return [frozenset([source.settings.prefix + service_id(file.service)])]
         return owners
 
     def of(self, source: SourceState, *paths: str) -> list[Owners]:
         """A caller must satisfy each of these. With none, it is for everyone who can read a page that uses it."""
-        tree = _tree_key(source)
-        conditions = []
-        for holder in self._sources:
-            if _tree_key(holder) != tree:
-                continue
-            for path in set(map(nfc, paths)):
-                owners = self._in_source(holder, path, is_own=holder.settings is source.settings)
-                if owners is not None:
-                    conditions.append(owners)
+        conditions: list[Owners] = []
+        for path in set(map(nfc, paths)):
+            is_outside = not lies_in(nfc(source.folder), path)
+            if is_outside and source.scope and source.scope.excludes(path):
+                conditions.append(_NOBODY)
+            for holder, inside in self._holders(source, path):
+                if not path_matches(inside, holder.settings.exclude):
+                    owners = self._in_source(holder, path, inside, is_own=holder.settings is source.settings)
+                    if owners is not None:
+                        conditions.append(owners)
+                elif not self._lies_deeper(holder, path):
+                    conditions.append(_NOBODY)
         return conditions
 
-    def _in_source(self, holder: SourceState, path: str, is_own: bool) -> Owners | None:
-        folder = nfc(holder.folder)
-        inside = relative_to(folder, path)
-        if inside is None or (holder.only_file and holder.only_file != path and not is_own):
-            return None
-        if path_matches(inside, holder.settings.exclude):
-            # What one source leaves out may be another's whole folder.
-            return None if self._lies_deeper(holder, path) else frozenset()
+    def _of_closed(self, source: SourceState, file: Candidate) -> list[Owners]:
+        """Says who may learn that a file exists which is never served.
+
+        It may be all that is left of a service, so where no runbook lies near it, its path names its service.
+        """
+        conditions = []
+        for path in {nfc(file.path), nfc(file.real)}:
+            for holder, inside in self._holders(source, path):
+                conditions.append(self._of_nearest_folder(holder, path) or frozenset([_named_by(holder, inside)]))
+        return conditions
+
+    def _holders(self, source: SourceState, path: str) -> Iterator[tuple[SourceState, str]]:
+        """Gives each source whose folder holds the file, with the file's path from that folder."""
+        tree = _tree_key(source)
+        for holder in self._sources:
+            inside = relative_to(nfc(holder.folder), path)
+            is_own = holder.settings is source.settings
+            is_beside_only_file = holder.only_file is not None and holder.only_file != path
+            if inside is not None and _tree_key(holder) == tree and (is_own or not is_beside_only_file):
+                yield holder, inside
+
+    def _in_source(self, holder: SourceState, path: str, inside: str, is_own: bool) -> Owners | None:
+        nearest = self._of_nearest_folder(holder, path)
+        if nearest:
+            return nearest
+        everything = self._services.get((_tree_key(holder), nfc(holder.folder)), set())
+        by_name = _named_by(holder, inside)
+        if by_name in everything:
+            return frozenset([by_name])
+        return None if is_own else frozenset(everything)
+
+    def _of_nearest_folder(self, holder: SourceState, path: str) -> Owners | None:
+        """Looks from the file itself upwards, and stops short of the source's own folder."""
         tree = _tree_key(holder)
+        folder = nfc(holder.folder)
         place = path
         while place != folder:
             if (tree, place) in self._services:
                 return frozenset(self._services[tree, place])
             place = posixpath.dirname(place)
-        everything = self._services.get((tree, folder), set())
-        # payments.sh and payments/rotate.sh go with payments.md.
-        by_name = id_for(posixpath.splitext(inside)[0], None, holder.settings.prefix).service
-        if by_name in everything:
-            return frozenset([by_name])
-        return None if is_own else frozenset(everything)
+        return None
 
     def _lies_deeper(self, holder: SourceState, path: str) -> bool:
-        """Whether `path` is in a source that lies inside `holder`."""
+        """Whether `path` is in a source inside `holder`. What one source leaves out may be another's whole folder."""
         others = (other for other in self._sources if _tree_key(other) == _tree_key(holder))
         return any(len(other.folder) > len(holder.folder) and relative_to(other.folder, path) for other in others)

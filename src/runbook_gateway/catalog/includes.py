@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from runbook_gateway.documents.directives import Directive
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import Citation, RunbookId, is_markdown
 from runbook_gateway.text import markdown_block, shorten
 
-MISSING = "is missing"
 _LANGUAGES = {".ps1": "powershell", ".txt": "", "": "sh"}
 
 
@@ -31,10 +31,6 @@ class Include:
     # Whether that is the author's mistake, rather than a bound of ours.
     is_broken: bool = False
 
-    @classmethod
-    def missing(cls, directive: Directive) -> "Include":
-        return cls(directive, problem=MISSING, is_broken=True)
-
     @cached_property
     def page(self) -> Document | None:
         """Its text as Markdown, with headings and links of its own. None for a script, or if it stands in code."""
@@ -52,6 +48,30 @@ class Include:
     @property
     def explanation(self) -> str:
         return f"The included file {shorten(self.directive.path, 200)!r} {self.problem}"
+
+
+class Holder(NamedTuple):
+    """A text that may include files."""
+
+    path: str
+    directives: tuple[Directive, ...]
+
+
+class Candidate(NamedTuple):
+    """A file that lies where a directive looks."""
+
+    path: str
+    real: str
+    # The `service` in its front matter, if it has one.
+    service: str | None
+    # True for a file that is never served, such as one that Git ignores.
+    is_closed: bool
+
+
+# Says whether a file exists as far as some reader can tell.
+IsThere = Callable[[Candidate], bool]
+# Works out a page's includes as they would be if only those files existed.
+IncludeResolver = Callable[[Holder, IsThere], tuple[Include, ...]]
 
 
 def is_markdown_include(path: str) -> bool:
@@ -82,19 +102,6 @@ def pages_in(includes: tuple[Include, ...]) -> Iterator[Document]:
 
 def within(includes: tuple[Include, ...], offsets: range) -> tuple[Include, ...]:
     return tuple(include for include in includes if include.directive.start in offsets)
-
-
-def only(includes: tuple[Include, ...], may_stay: Callable[[Include], bool]) -> tuple[Include, ...]:
-    """As they would be if the other files did not exist."""
-    kept = []
-    for include in includes:
-        if not include.path:
-            kept.append(include)
-        elif may_stay(include):
-            kept.append(replace(include, nested=only(include.nested, may_stay)) if include.nested else include)
-        elif include.directive.is_certain:
-            kept.append(Include.missing(include.directive))
-    return tuple(kept)
 
 
 def expanded(document: Document, includes: tuple[Include, ...]) -> Document:

@@ -7,7 +7,16 @@ from typing import Literal, NamedTuple
 
 from runbook_gateway.catalog.checkout import Checkout
 from runbook_gateway.catalog.file_scope import FileScope
-from runbook_gateway.catalog.includes import Include, expanded, flattened, pages_in, within
+from runbook_gateway.catalog.includes import (
+    Holder,
+    Include,
+    IncludeResolver,
+    IsThere,
+    expanded,
+    flattened,
+    pages_in,
+    within,
+)
 from runbook_gateway.documents.codeowners import CodeOwners
 from runbook_gateway.documents.directives import Directive
 from runbook_gateway.documents.document import Document
@@ -38,6 +47,10 @@ class SourceFile(NamedTuple):
     includes: tuple[Include, ...] = ()
     # For a file in a format that is not read: the services whose pages link to it.
     used_by: frozenset[str] = frozenset()
+
+    @property
+    def holder(self) -> Holder:
+        return Holder(self.git_path, self.directives)
 
 
 class Part(NamedTuple):
@@ -70,6 +83,7 @@ class SourceState:
     code_owners: CodeOwners | None = None
     # The included files whose text is not that of the reviewed branch, or else of the last commit.
     unreviewed_includes: frozenset[str] = field(default_factory=frozenset)
+    resolve_includes: IncludeResolver | None = None
     checkout: Checkout | None = None
     # Submodules, and other repositories that lie inside the folder. The deepest come first.
     nested: tuple[Checkout, ...] = ()
@@ -226,6 +240,15 @@ class Entry:
     @property
     def is_parsed(self) -> bool:
         return all(page.is_outlined for page in self.pages)
+
+    def includes_among(self, is_there: IsThere) -> tuple[Include, ...]:
+        """Gives its includes as they would be if the other files did not exist."""
+        if not self.file.directives:
+            return ()
+        assert self.source.resolve_includes
+        includes = self.source.resolve_includes(self.file.holder, is_there)
+        # The originals may have been parsed already.
+        return self.file.includes if includes == self.file.includes else includes
 
     def parts(self) -> Iterator[Part]:
         """For search: each section, starting with whatever stands above the first heading."""

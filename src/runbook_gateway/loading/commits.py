@@ -26,7 +26,8 @@ def read_commit(settings: SourceSettings, checkout: Checkout, place: Place, read
     else:
         found = tree.files(place.folder, is_page)
     scope = FileScope(settings, tree, place.folder)
-    files = [page._replace(uncommitted=False) for page in reader.read(scope, place, found)]
+    pages = reader.read(scope, place, found)
+    files = [page._replace(uncommitted=False) for page in pages.files]
     absent = [path for path, submodule in tree.submodules.items() if submodule is None]
     state = SourceState(
         settings,
@@ -36,6 +37,7 @@ def read_commit(settings: SourceSettings, checkout: Checkout, place: Place, read
         tuple(files),
         scope,
         read_code_owners(tree, checkout),
+        resolve_includes=pages.resolve_includes,
         checkout=checkout,
     )
     return with_gaps(state, closed_folders=[], absent_submodules=absent)

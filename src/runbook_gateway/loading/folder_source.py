@@ -138,7 +138,9 @@ class FolderSource(Source):
             # Without the program, a folder is simply outside Git. That is a choice, and not a failure.
             failure=location.git_failure if git.is_installed() else None,
         )
-        state = replace(state, files=self._with_commit_status(state, self._pages.read(scope, place, found)))
+        pages = self._pages.read(scope, place, found)
+        files = self._with_commit_status(state, pages.files)
+        state = replace(state, files=files, resolve_includes=pages.resolve_includes)
         state = replace(state, unreviewed_includes=self._unreviewed_includes(state))
         state = replace(state, at_reviewed_branch=self._at_reviewed_branch(state))
         closed_folders = [folder for folder in scan.closed_folders if not rules.ignores(folder + "/")]

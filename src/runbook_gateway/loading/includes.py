@@ -1,12 +1,11 @@
 """Resolving and reading the files that pages include."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runbook_gateway.catalog.file_scope import FileScope
-from runbook_gateway.catalog.includes import Include, is_markdown_include
+from runbook_gateway.catalog.file_scope import ClosedFile, FileScope
+from runbook_gateway.catalog.includes import Candidate, Holder, Include, IncludeResolver, IsThere, is_markdown_include
 from runbook_gateway.documents.dialects import dialect_of
 from runbook_gateway.documents.directives import Directive, find_directives, part_of
 from runbook_gateway.documents.document import MAX_BYTES, Document, parse_document, parse_text_file, unreadable
@@ -21,22 +20,22 @@ MAX_DEPTH = 10
 _TOO_MUCH = f"takes the page past its limit of {MAX_INCLUDES} includes, or 2 MiB of them"
 
 
-class Holder(NamedTuple):
-    """A text that may include files."""
-
-    path: str
-    directives: tuple[Directive, ...]
-
-
 class _Parsed(NamedTuple):
     document: Document
     directives: tuple[Directive, ...]
 
 
 @dataclass
-class _Allowance:
+class _Page:
+    """The page whose includes are being worked out: who reads it, and how much more it may take in."""
+
+    is_there: IsThere
     count: int = MAX_INCLUDES
     characters: int = MAX_BYTES
+
+
+def every_file(candidate: Candidate) -> bool:
+    return True
 
 
 def _parse(file: File, data: bytes) -> _Parsed:
@@ -57,12 +56,12 @@ class IncludeReader:
     def __init__(self) -> None:
         self._cache = StampCache(MAX_BYTES + 1, _parse, _refuse)
 
-    def read(self, scope: FileScope, pages: Sequence[Holder]) -> list[tuple[Include, ...]]:
-        """Each page's includes. Raises OSError and GitError."""
+    def read(self, scope: FileScope, pages: Sequence[Holder]) -> IncludeResolver:
+        """Reads every file that the pages could mean, and gives a resolver for them. Raises OSError and GitError."""
         self._cache.next_round()
         load = _Load(scope, self._cache)
         load.fetch(pages)
-        return [load.includes_of(page, (page.path,), _Allowance()) for page in pages]
+        return load.resolve
 
 
 class _Load:
@@ -70,9 +69,8 @@ class _Load:
         self._scope = scope
         self._cache = cache
         self._paths = IncludePaths(scope.tree)
-        # By candidate path: its file, the reason why it is not served, or None if it is not there.
-        self._found: dict[str, File | str | None] = {}
-        self._resolved: dict[tuple[str, Directive], File | str | None] = {}
+        self._by_path: dict[str, File | ClosedFile | None] = {}
+        self._by_directive: dict[tuple[str, Directive], list[File | ClosedFile]] = {}
         self._parsed: dict[File, _Parsed] = {}
 
     def fetch(self, holders: Sequence[Holder]) -> None:
@@ -81,59 +79,69 @@ class _Load:
             wanted: dict[File, None] = {}
             for holder in holders:
                 for directive in holder.directives[:MAX_INCLUDES]:
-                    file = self._resolve(holder.path, directive)
-                    if isinstance(file, File) and file not in self._parsed:
-                        wanted[file] = None
+                    for file in self._files_for(holder.path, directive):
+                        if isinstance(file, File) and file not in self._parsed:
+                            wanted[file] = None
             files = list(wanted)
             self._parsed.update(zip(files, self._cache.load(self._scope.tree, files), strict=True))
             holders = [Holder(file.path, self._parsed[file].directives) for file in files]
 
-    def _resolve(self, holder: str, directive: Directive) -> File | str | None:
+    def resolve(self, page: Holder, is_there: IsThere) -> tuple[Include, ...]:
+        return self._includes_of(page, (page.path,), _Page(is_there))
+
+    def _files_for(self, holder: str, directive: Directive) -> list[File | ClosedFile]:
+        """Gives all that fit, likeliest first, since the first may be hidden from a caller who then gets the next."""
         if "://" in directive.path:
-            return "is on another site, and the gateway fetches nothing"
-        if (holder, directive) not in self._resolved:
-            self._resolved[holder, directive] = self._first_found(self._paths.candidates(directive, holder))
-        return self._resolved[holder, directive]
+            return []
+        if (holder, directive) not in self._by_directive:
+            found = map(self._file_at, dict.fromkeys(self._paths.candidates(directive, holder)))
+            self._by_directive[holder, directive] = [file for file in found if file]
+        return self._by_directive[holder, directive]
 
-    def _first_found(self, candidates: Iterator[str]) -> File | str | None:
-        likeliest = next(candidates)
-        for path in itertools.chain([likeliest], candidates):
-            if path not in self._found:
-                self._found[path] = self._look_at(path) if lies_in("", path) else None
-            if self._found[path]:
-                return self._found[path]
-        return None if lies_in("", likeliest) else self._scope.why_closed(likeliest)
+    def _file_at(self, path: str) -> File | ClosedFile | None:
+        if path not in self._by_path:
+            self._by_path[path] = self._scope.includable(path)
+        return self._by_path[path]
 
-    def _look_at(self, path: str) -> File | str | None:
-        file = self._scope.tree.file(path)
-        if file is None:
-            return None
-        for name in dict.fromkeys([file.path, file.real]):
-            reason = self._scope.why_closed(name)
-            if reason:
-                return reason
-        return file
+    def _as_candidate(self, file: File | ClosedFile) -> Candidate:
+        if isinstance(file, ClosedFile):
+            return Candidate(nfc(file.path), file.real, service=None, is_closed=True)
+        service = self._parsed[file].document.meta.service if file in self._parsed else None
+        return Candidate(nfc(file.path), file.real, service, is_closed=False)
 
-    def includes_of(self, holder: Holder, chain: tuple[str, ...], allowance: _Allowance) -> tuple[Include, ...]:
+    def _includes_of(self, holder: Holder, chain: tuple[str, ...], page: _Page) -> tuple[Include, ...]:
         """`chain` is the page, and the includes that led from it to `holder`."""
         includes = []
         for directive in holder.directives:
-            if allowance.count <= 0 or allowance.characters < 0:
+            if page.count <= 0 or page.characters < 0:
                 includes.append(Include(directive, problem=_TOO_MUCH, is_broken=True))
                 break
-            allowance.count -= 1
-            found = self._resolve(holder.path, directive)
-            if isinstance(found, File):
-                includes.append(self._include(directive, found, chain, allowance))
+            page.count -= 1
+            # This is the only place where a file is chosen, so one that is not there leaves no trace in the result.
+            files = [
+                file for file in self._files_for(holder.path, directive) if page.is_there(self._as_candidate(file))
+            ]
+            if files and isinstance(files[0], File):
+                includes.append(self._include(directive, files[0], chain, page))
+            elif files and directive.is_certain:
+                assert isinstance(files[0], ClosedFile)
+                includes.append(Include(directive, problem=files[0].reason))
             elif directive.is_certain:
-                includes.append(Include(directive, problem=found) if found else Include.missing(directive))
+                includes.append(self._not_found(holder.path, directive))
         return tuple(includes)
 
-    def _include(self, directive: Directive, file: File, chain: tuple[str, ...], allowance: _Allowance) -> Include:
+    def _not_found(self, holder: str, directive: Directive) -> Include:
+        if "://" in directive.path:
+            return Include(directive, problem="is on another site, and the gateway fetches nothing")
+        likeliest = next(self._paths.candidates(directive, holder))
+        if not lies_in("", likeliest):
+            return Include(directive, problem="lies outside the repository")
+        return Include(directive, problem="is missing", is_broken=True)
+
+    def _include(self, directive: Directive, file: File, chain: tuple[str, ...], page: _Page) -> Include:
         document = self._parsed[file].document if file in self._parsed else None
 
         def refused(problem: str, is_broken: bool = True) -> Include:
-            # With its path, so that a hidden file's troubles are hidden too.
             return Include(directive, nfc(file.path), file.real, document, problem=problem, is_broken=is_broken)
 
         # A page may take a part of itself.
@@ -148,11 +156,11 @@ class _Load:
         text = part_of(document.body, document.first_line, directive)
         if text is None:
             return refused("has no such part")
-        allowance.characters -= len(text)
-        if allowance.characters < 0:
+        page.characters -= len(text)
+        if page.characters < 0:
             return refused(_TOO_MUCH)
         directives = self._parsed[file].directives
         if directives and text is not document.body:
             directives = find_directives(text, is_markdown_include(file.path))
-        nested = self.includes_of(Holder(file.path, directives), (*chain, file.real), allowance)
+        nested = self._includes_of(Holder(file.path, directives), (*chain, file.real), page)
         return Include(directive, nfc(file.path), file.real, document, text, nested)

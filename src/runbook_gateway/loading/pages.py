@@ -10,15 +10,14 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from runbook_gateway.catalog.file_scope import FileScope
-from runbook_gateway.catalog.includes import flattened
+from runbook_gateway.catalog.includes import IncludeResolver, flattened
 from runbook_gateway.catalog.state import SourceFile
 from runbook_gateway.documents.dialects import dialect_of
 from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, is_index, is_markdown, is_plain_markdown, is_unsupported, nfc, page_name
-from runbook_gateway.loading.includes import Holder, IncludeReader
+from runbook_gateway.loading.includes import IncludeReader, every_file
 from runbook_gateway.loading.stamp_cache import StampCache
 from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import SourceSettings
@@ -48,6 +47,11 @@ class Place(NamedTuple):
         return self.only_file or self.folder
 
 
+class Pages(NamedTuple):
+    files: list[SourceFile]
+    resolve_includes: IncludeResolver
+
+
 def is_page(path: str) -> bool:
     return is_markdown(path) or is_unsupported(path)
 
@@ -67,36 +71,27 @@ class PageReader:
         reader._documents = {(file.path, file.document.digest): file.document for file in files}
         return reader
 
-    def read(self, scope: FileScope, place: Place, found: list[File]) -> list[SourceFile]:
+    def read(self, scope: FileScope, place: Place, found: list[File]) -> Pages:
         """`uncommitted` is left for the caller to fill in. Raises OSError and GitError."""
         self._folder = place.folder
-        candidates = [file for file in found if not self._is_excluded(file)]
+        candidates = [file for file in found if not scope.excludes(file.path) and not scope.excludes(file.real)]
         if not place.only_file:
             candidates = self._without_furniture(candidates)
         self._cache.next_round()
         loaded = self._cache.load(scope.tree, [file for file in candidates if is_markdown(file.path)])
         pages = [page for page in loaded if page.document is not _VANISHED and not _is_empty_index(page)]
 
-        pages = self._with_includes(scope, pages)
+        resolve_includes = self._includes.read(scope, [page.holder for page in pages if page.directives])
+        pages = [_with_includes(page, resolve_includes) for page in pages]
 
         others = [file for file in candidates if not is_markdown(file.path)]
         users = _users_of_documents(pages) if others else {}
         self._unread = {file.path: self._unsupported(file) for file in others}
         unread = [page._replace(used_by=frozenset(users.get(page.path, ()))) for page in self._unread.values()]
-        return pages + unread
-
-    def _with_includes(self, scope: FileScope, pages: list[SourceFile]) -> list[SourceFile]:
-        including = [page for page in pages if page.directives]
-        found = self._includes.read(scope, [Holder(page.git_path, page.directives) for page in including])
-        includes = {page.path: own for page, own in zip(including, found, strict=True)}
-        return [page._replace(includes=includes[page.path]) if page.directives else page for page in pages]
+        return Pages(pages + unread, resolve_includes)
 
     def _inside(self, path: str) -> str:
         return relative_to(self._folder, path) or path
-
-    def _is_excluded(self, file: File) -> bool:
-        globs = self._settings.exclude
-        return bool(globs) and any(path_matches(nfc(self._inside(path)), globs) for path in {file.path, file.real})
 
     def _without_furniture(self, files: list[File]) -> list[File]:
         readmes = []
@@ -145,6 +140,12 @@ class PageReader:
         return SourceFile(
             runbook_id, path, file.real, document, uncommitted=None, directives=find_directives(document.body)
         )
+
+
+def _with_includes(page: SourceFile, resolve: IncludeResolver) -> SourceFile:
+    if not page.directives:
+        return page
+    return page._replace(includes=resolve(page.holder, every_file))
 
 
 def _is_partial(path: str) -> bool:

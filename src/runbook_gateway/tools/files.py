@@ -57,7 +57,8 @@ def open_file(view: CallerView, entry: Entry, wanted: str) -> OpenFile:
     wanted = nfc(wanted.strip())
     choices = []
     includes = includes_of(view, entry, None, entry.document)
-    for include in flattened(includes):
+    # Search may cite a file that stands in, for other callers, for one that is hidden from them.
+    for include in flattened(includes + entry.searched_includes):
         if include.document and not include.problem:
             if include.path == wanted:
                 return OpenFile(include.path, include.real, include.document.digest, include.document)

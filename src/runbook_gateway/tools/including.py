@@ -3,14 +3,14 @@
 from typing_extensions import TypedDict
 
 from runbook_gateway.catalog.file_scope import FileScope
-from runbook_gateway.catalog.includes import Include, flattened, only
+from runbook_gateway.catalog.includes import Candidate, Holder, Include, IsThere, flattened
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.ids import RunbookId
-from runbook_gateway.loading.includes import Holder, IncludeReader
+from runbook_gateway.loading.includes import IncludeReader
 from runbook_gateway.sources.commit_tree import CommitTree
 from runbook_gateway.sources.trees import relative_to
 from runbook_gateway.text import some
@@ -30,27 +30,37 @@ def includes_of(view: CallerView, entry: Entry, revision: Revision | None, docum
     """Those of an old revision are as its commit had them. Raises GitError."""
     catalog = view.catalog
 
-    def is_visible(include: Include) -> bool:
-        return catalog.can_see_file(catalog.file_owners.of_include(entry.source, include))
+    def is_visible(file: Candidate) -> bool:
+        return catalog.can_see_file(catalog.file_owners.of_candidate(entry.source, file))
 
-    current = only(entry.file.includes, is_visible)
+    if view.sees_all and len(catalog.sources) == 1:
+        current = entry.file.includes
+    else:
+        current = entry.includes_among(is_visible)
     if revision is None or document is entry.document:
         return current
+    if view.sees_all:
+        return _as_committed(entry, revision, document, is_visible)
+
     # Nothing says whose a file was at the time, so a caller with access rules gets only those of today's page.
-    still_included = {include.path for include in flattened(current)}
-    then = _as_committed(entry, revision, document)
-    return only(then, lambda include: is_visible(include) and (view.sees_all or include.path in still_included))
+    today = {include.path: include.document.meta.service for include in flattened(current) if include.document}
+
+    def is_still_included(file: Candidate) -> bool:
+        return file.path in today and file.service == today[file.path] and is_visible(file)
+
+    return _as_committed(entry, revision, document, is_still_included)
 
 
-def _as_committed(entry: Entry, revision: Revision, document: Document) -> tuple[Include, ...]:
+def _as_committed(entry: Entry, revision: Revision, document: Document, is_there: IsThere) -> tuple[Include, ...]:
     directives = find_directives(document.body)
     checkout = entry.checkout
     if not directives or checkout is None or revision.version is None:
         return ()
     tree = CommitTree(checkout.repository, revision.version.commit.id)
     scope = FileScope(entry.source.settings, tree, relative_to(checkout.place, entry.source.folder) or "")
-    [includes] = IncludeReader().read(scope, [Holder(revision.version.path, directives)])
-    return includes
+    page = Holder(revision.version.path, directives)
+    resolve = IncludeReader().read(scope, [page])
+    return resolve(page, is_there)
 
 
 def included_texts(runbook_id: RunbookId, includes: tuple[Include, ...]) -> list[IncludedText]:
