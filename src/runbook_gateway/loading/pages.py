@@ -16,6 +16,7 @@ from runbook_gateway.documents.dialects import dialect_of
 from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
 from runbook_gateway.documents.masking import safe_text
+from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, is_index, is_markdown, is_plain_markdown, is_unsupported, nfc, page_name
 from runbook_gateway.loading.includes import IncludeReader, every_file
 from runbook_gateway.loading.stamp_cache import StampCache
@@ -74,7 +75,7 @@ class PageReader:
     def read(self, scope: FileScope, place: Place, found: list[File]) -> Pages:
         """`uncommitted` is left for the caller to fill in. Raises OSError and GitError."""
         self._folder = place.folder
-        candidates = [file for file in found if not scope.excludes(file.path) and not scope.excludes(file.real)]
+        candidates = [file for file in found if self._is_wanted(scope, file)]
         if not place.only_file:
             candidates = self._without_furniture(candidates)
         self._cache.next_round()
@@ -92,6 +93,12 @@ class PageReader:
 
     def _inside(self, path: str) -> str:
         return relative_to(self._folder, path) or path
+
+    def _is_wanted(self, scope: FileScope, file: File) -> bool:
+        if scope.excludes(file.path) or scope.excludes(file.real):
+            return False
+        globs = self._settings.pages
+        return not globs or path_matches(nfc(self._inside(file.path)), globs)
 
     def _without_furniture(self, files: list[File]) -> list[File]:
         readmes = []

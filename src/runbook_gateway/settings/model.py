@@ -43,6 +43,12 @@ def _known_rule(name: str) -> str:
     return name
 
 
+def _none_blank(commands: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(command.strip() for command in commands):
+        raise ValueError("an entry is blank; give a command's first words, such as `make test`")
+    return commands
+
+
 def _well_formed(globs: tuple[str, ...]) -> tuple[str, ...]:
     path_matches("", globs)
     return globs
@@ -50,6 +56,7 @@ def _well_formed(globs: tuple[str, ...]) -> tuple[str, ...]:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 PathGlobs = Annotated[Names, AfterValidator(_well_formed)]
+CommandStarts = Annotated[Names, AfterValidator(_none_blank)]
 ServicePatterns = Annotated[Names, AfterValidator(lambda patterns: tuple(map(service_id, patterns)))]
 PeriodText = Annotated[Period, PlainValidator(lambda text: Period.parse(str(text)), json_schema_input_type=str)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -68,6 +75,7 @@ class SourceSettings(_Group):
     ref: str = Field("HEAD", pattern=r"^\w[^\s:*^~?\[\\]*$", description="The reviewed branch or tag.")
     refresh_seconds: float = Field(60, gt=0, le=604_800)
     timeout_seconds: float = Field(120, gt=0, le=86_400, description="How long one fetch may take.")
+    pages: PathGlobs = Field((), description="Globs of the only files that are pages. Without it, all are.")
     exclude: PathGlobs = Field((), description="Globs of files that are not runbooks.")
     files: PathGlobs = Field((), description="Globs, from the repository's root, of attachments outside the folder.")
     owner_key: str | None = Field(None, description="The front matter key that names the owner, if `owner` is absent.")
@@ -115,6 +123,13 @@ class CheckSettings(_Group):
 class SearchSettings(_Group):
     semantic: bool = False
     model: str = Field("Xenova/all-MiniLM-L6-v2", description="A Hugging Face name, or a folder.")
+
+
+class GuardSettings(_Group):
+    ignore: CommandStarts | None = Field(
+        None, description="Commands that the shell hook lets pass, by their first words. By default, everyday ones."
+    )
+    also_ignore: CommandStarts = Field((), description="More such commands, beside those of `ignore`.")
 
 
 class HttpSettings(_Group):
@@ -184,6 +199,7 @@ class Settings(_Group):
     policy: Policy = Field(default_factory=Policy.model_construct)
     check: CheckSettings = Field(default_factory=CheckSettings.model_construct)
     search: SearchSettings = Field(default_factory=SearchSettings.model_construct)
+    guard: GuardSettings = Field(default_factory=GuardSettings.model_construct)
     http: HttpSettings = Field(default_factory=HttpSettings.model_construct)
     auth: AuthSettings | Literal["none"] | None = None
     access: tuple[AccessRule, ...] | None = None
