@@ -7,8 +7,9 @@ import pytest
 import yaml
 from support import Folder, linked, page, rules, run_cli
 
-STEPS = "## Impact\n\nOrders fail.\n\n## Mitigation\n\nFree some space."
 CODE = {f"src/module{number}.py": "" for number in range(9)}
+MKDOCS = {"mkdocs.yml": "site_name: Shop"}
+SPHINX = {"docs/source/conf.py": "project = 'Shop'\nextensions = ['myst_parser']\nhtml_theme = 'alabaster'"}
 
 
 class Project(Folder):
@@ -25,6 +26,17 @@ class Project(Folder):
         result = run_cli("init", *options)
         assert result.exit_code == 0, result.output
         return result.stdout
+
+    def declined(self, files):
+        self.commit(files)
+        result = run_cli("init")
+        assert result.exit_code == 2, result.output
+        assert not self.config.exists()
+        return result.stderr
+
+    @property
+    def served(self):
+        return sorted(entry.path for entry in self.view().catalog.served)
 
     @property
     def settings(self):
@@ -49,8 +61,8 @@ def plain(*paths):
     return {path: page("A page") for path in paths}
 
 
-def with_steps(*paths):
-    return {path: page("A page", STEPS) for path in paths}
+def numbered(folder, count):
+    return plain(*(f"{folder}/page{number}.md" for number in range(count)))
 
 
 def test_it_says_what_it_found_and_what_comes_next(project):
@@ -58,7 +70,7 @@ def test_it_says_what_it_found_and_what_comes_next(project):
     said = project.set_up(plain("docs/runbooks/db/disk.md", "docs/runbooks/web.md", "docs/api.md") | {"a.yaml": alerts})
     assert "2 runbooks, in docs/runbooks" in said
     assert "2 alerts, in a.yaml: 1 with a runbook" in said
-    assert "not taken for runbooks: docs (1 page)" in said
+    assert "not taken for runbooks: docs/api.md (1 page)" in said
     assert "runbook-gateway connect" in said
     assert project.runbook_for("DiskFull") == "docs/runbooks/db/disk.md"
 
@@ -66,64 +78,203 @@ def test_it_says_what_it_found_and_what_comes_next(project):
 @pytest.mark.parametrize(
     "files, expected",
     [
-        (plain("ops/Play-Books/a.md", "docs/a.md", "docs/b.md"), ["ops/Play-Books"]),
-        (with_steps("nachts/db/a.md", "nachts/db/b.md") | plain("nachts/web/c.md", "docs/api.md"), ["nachts"]),
-        (plain("notes/a.md", "notes/b.md", "README.md", "CHANGELOG.md"), ["notes"]),
-        (plain("docs/sops.md", "docs/writing-runbooks.md", "docs/a.md"), ["docs"]),
-        (with_steps("docs/night/a.md", "docs/night/db/b.md") | plain("docs/index.md"), ["docs/night"]),
-        (plain("ops/a.md", "docs/a.md", "docs/b.md"), ["ops"]),
-        (plain("docs/troubleshooting/a.md", "docs/troubleshooting/b.md", *(f"docs/{n}.md" for n in "abcde")), ["docs"]),
+        (plain("ops/Playbooks/a.md", "docs/a.md", "docs/b.md"), ["ops/Playbooks"]),
+        (plain("TSG/a.md", "team/sops/b.md", "docs/a.md"), ["TSG", "team/sops"]),
         (plain("RUNBOOK.md", "README.md", "docs/api.md"), ["RUNBOOK.md"]),
         (plain("runbooks/README.md", "docs/api.md"), ["runbooks"]),
-        (with_steps("README.md"), ["README.md"]),
-        (plain("Home.md", "Failover.md", "db/Restore.md"), ["."]),
-        (plain(".github/runbooks/a.md", ".github/pull_request_template.md"), [".github/runbooks"]),
-        (plain("playbooks/README.md", "docs/a.md") | {"playbooks/site.yml": "- hosts: all"}, ["docs"]),
+        (plain("runbooks/a.md") | {"runbooks/fix.sh": "", "runbooks/a.png": "", "runbooks/b.pdf": ""}, ["runbooks"]),
+        (plain(".github/runbooks/a.md", ".github/ISSUE_TEMPLATE/runbook.md"), [".github/runbooks"]),
         (plain("runbooks/a.md", "tests/runbooks/a.md", "vendor/x/runbooks/a.md"), ["runbooks"]),
+        (plain("runbooks/a.md", "scripts/templates/runbook.md"), ["runbooks"]),
         (plain("runbooks/a.md", "build/runbooks/a.md") | {".gitignore": "build/"}, ["runbooks"]),
-        (
-            plain("runbooks/a.md") | {f"log/{n}.md": page("Outage", STEPS + "\n\n## Timeline") for n in "ab"},
-            ["runbooks"],
-        ),
-        (plain("runbooks/a.md") | with_steps("night/a.md", "night/b.md"), ["night", "runbooks"]),
+        (plain("runbooks/a.md", "docs/a.md") | MKDOCS, ["runbooks"]),
+        (plain("docs/db/RUNBOOK.md", "docs/a.md") | MKDOCS, ["docs"]),
+        (plain("runbooks/docs/a.md", "runbooks/README.md") | {"runbooks/mkdocs.yml": ""}, ["runbooks/docs"]),
+        (plain("docs/runbooks/a.md", "api/docs/a.md") | MKDOCS | {"api/mkdocs.yml": ""}, ["docs"]),
     ],
 )
-def test_it_finds_the_runbooks(project, files, expected):
+def test_it_takes_what_is_certain(project, files, expected):
     project.set_up(files | CODE)
     assert project.paths == expected
     assert project.ids()
 
 
-def test_a_repository_of_nothing_but_runbooks_is_served_without_its_boilerplate(project):
-    files = with_steps("db/disk.md", "web/slow.md", "template.md") | plain("dns.md", "README.md", "CONTRIBUTING.md")
-    project.set_up(files)
-    assert project.ids() == ["db/disk", "dns", "web/slow"]
-
-
-def test_alerts_show_which_folder_it_is(project):
-    alerts = rules(linked("DiskFull", "https://wiki.example.com/kb/db/disk/"))
-    project.set_up(plain("kb/db/disk.md", "kb/web.md", "docs/a.md", "docs/b.md") | {"alerts.yml": alerts} | CODE)
-    assert project.paths == ["kb"]
-
-
 @pytest.mark.parametrize(
-    "path, expected", [("kb/web/disk.md", "kb"), ("kb/db/disk.md", "kb"), ("kb/alerts/db/disk.md", "kb/alerts")]
+    "files, expected",
+    [
+        (plain("docs/a.md") | numbered("design", 3) | MKDOCS | CODE, "docs"),
+        (plain("docs/a.md", "playbooks/README.md") | {"playbooks/site.yml": "- hosts: all"} | MKDOCS | CODE, "docs"),
+        (plain("docs/a.md", "examples/shop/docs/a.md") | MKDOCS | {"examples/shop/mkdocs.yml": ""} | CODE, "docs"),
+        (plain("docs/a.md", "README.md") | MKDOCS | {"_config.yml": "theme: minima"} | CODE, "docs"),
+        (plain("notes/a.md", "notes/b.md", "README.md", "CHANGELOG.md") | {"LICENSE": "", "Makefile": ""}, "notes"),
+        (plain("Home.md", "Failover.md", "db/Restore.md"), "."),
+        (plain("db/README.md", "web/README.md") | {"db/graph.png": ""}, "."),
+    ],
 )
-def test_a_linked_page_brings_its_neighbours(project, path, expected):
-    alerts = rules(linked("DiskFull", "https://example.com/disk"))
-    project.set_up(plain(path, *(f"kb/web/{name}.md" for name in "abcde")) | {"alerts.yml": alerts} | CODE)
+def test_with_nothing_certain_it_takes_the_one_manual(project, files, expected):
+    project.set_up(files)
     assert project.paths == [expected]
 
 
-def test_one_page_with_a_heading_for_each_alert(project):
-    files = {"PAGES.md": page("Pages", "## DiskAlmostFull\n\nFree it."), "a.yml": rules({"alert": "DiskAlmostFull"})}
-    project.set_up(files | plain("docs/api.md") | CODE)
-    assert project.runbook_for("DiskAlmostFull") == "PAGES.md"
+@pytest.mark.parametrize(
+    "files, candidates",
+    [
+        (plain("ops/a.md") | numbered("docs", 2) | CODE, ["docs (2 pages)", "ops/a.md (1 page)"]),
+        (numbered("docs/alert-runbooks", 2) | numbered("docs", 3) | CODE, ["docs/alert-runbooks (2 pages)"]),
+        (numbered("src/runbooks", 2) | {f"src/runbooks/{n}.py": "" for n in "abc"}, ["src/runbooks (2 pages)"]),
+        (numbered("tests/runbooks", 2) | CODE, ["tests/runbooks (2 pages)"]),
+        (
+            numbered("docs", 2) | numbered("api/docs", 3) | MKDOCS | {"api/mkdocs.yml": ""},
+            ["api/docs (3 pages)", "docs (2 pages)"],
+        ),
+        (numbered("docs", 2) | numbered("ops", 9) | MKDOCS, ["ops (9 pages)", "docs (2 pages)"]),
+    ],
+)
+def test_otherwise_it_lists_the_candidates(project, files, candidates):
+    said = [line.strip() for line in project.declined(files).splitlines()]
+    assert [line for line in said if line in candidates] == candidates
+
+
+def test_a_word_in_two_file_names_does_not_make_them_the_runbooks(project):
+    files = plain("run-the-deploy-playbook.md", "playbook-variables.md", "restart-db.md", "dns.md", "renew-tls.md")
+    project.set_up(files)
+    assert project.served == sorted(files)
+
+
+@pytest.mark.parametrize(
+    "site",
+    [
+        MKDOCS,
+        {"docs/SUMMARY.md": "- [A](guide/runbooks/a.md)\n- [B](sre/b.md)\n- [C](<alerts/c.md>)\n- [D](sre/d.md#x)"},
+    ],
+)
+def test_a_runbooks_folder_brings_its_whole_site(project, site):
+    manual = plain("docs/guide/runbooks/a.md", "docs/sre/b.md", "docs/alerts/c.md", "docs/sre/d.md")
+    project.set_up(manual | site | CODE)
+    assert project.paths == ["docs"]
+    assert set(manual) <= set(project.served)
+
+
+def test_a_summary_that_lists_nothing_makes_no_site(project):
+    project.set_up(plain("docs/runbooks/a.md", "docs/api.md", "docs/SUMMARY.md") | CODE)
+    assert project.paths == ["docs/runbooks"]
+
+
+def test_a_repository_that_is_called_runbooks_is_taken_whole(tmp_path, monkeypatch):
+    project = Project(tmp_path / "ops-runbooks").init()
+    monkeypatch.chdir(project.root)
+    project.set_up(plain("sops/a.md", "db/disk.md"))
+    assert project.ids() == ["db/disk", "sops/a"]
+
+
+def test_a_repository_of_nothing_but_runbooks_is_served_without_its_boilerplate(project):
+    project.set_up(plain("db/disk.md", "web/slow.md", "template.md", "dns.md", "README.md", "CONTRIBUTING.md"))
+    assert project.ids() == ["db/disk", "dns", "web/slow"]
+
+
+@pytest.mark.parametrize("old", ["docs/archive", "docs/db/_OLD", "docs/old-runbooks", "docs/site_deprecated-2019"])
+def test_an_old_copy_inside_the_manual_is_left_out_and_named(project, old):
+    current = plain("docs/db/disk.md", "docs/archive-service/down.md", "docs/legacy/down.md")
+    said = project.set_up(current | plain(f"{old}/disk.md") | MKDOCS)
+    assert project.served == sorted(current)
+    assert f"copies: {old}\n" in said
+
+
+def test_an_old_copy_can_be_asked_for(project):
+    said = project.set_up(plain("old_docs/a.md"), "--runbooks", "old_docs")
+    assert project.ids() == ["a"]
+    assert "Left out" not in said
+
+
+@pytest.mark.parametrize(
+    "folders, kept",
+    [
+        (["docs/v1.9", "docs/v1.10", "docs/v1.2"], ["docs/v1.10"]),
+        (["docs/1.x", "docs/2.x", "docs/main"], ["docs/main"]),
+        (["docs", "docs/version-3"], ["docs"]),
+        (["docs/runbooks/v14", "docs/runbooks/v15"], ["docs/runbooks/v14", "docs/runbooks/v15"]),
+    ],
+)
+def test_of_a_manuals_versions_it_takes_the_newest(project, folders, kept):
+    project.set_up(plain(*(f"{folder}/{name}.md" for folder in folders for name in "ab")) | MKDOCS)
+    assert project.served == [f"{folder}/{name}.md" for folder in kept for name in "ab"]
+
+
+def test_each_releases_upgrade_notes_are_no_copy_of_the_manual(project):
+    files = numbered("docs", 9) | plain("docs/upgrade/v1/index.md", "docs/upgrade/v2/index.md")
+    project.set_up(files | MKDOCS)
+    assert project.served == sorted(files)
+
+
+def test_it_counts_the_pages_that_it_cannot_serve(project):
+    said = project.set_up(plain("runbooks/a.md") | {"runbooks/b.rst": "x", "runbooks/c.adoc": "x", "README.rst": "x"})
+    assert "2 pages in formats that are not served (.adoc, .rst): runbooks (2 pages)" in said
+
+
+@pytest.mark.parametrize(
+    "link", ["https://wiki.example.com/kb/db/disk-full/", "https://example.com/disk-full", "https://x.org/a/disk-full"]
+)
+def test_a_linked_page_brings_its_manual(project, link):
+    files = plain("kb/db/disk-full.md", "kb/web/slow.md", "docs/a.md")
+    project.set_up(files | {"alerts.yml": rules(linked("DiskFull", link))} | CODE)
+    assert project.paths == ["kb"]
+
+
+def test_a_linked_page_among_code_comes_alone(project):
+    alerts = rules(linked("DiskFull", "https://git.example.com/shop/blob/main/src/README.md#disk"))
+    project.set_up({"src/README.md": page("Shop", "## Disk\n\nFree it."), "a.yml": alerts} | plain("docs/a.md") | CODE)
+    assert project.paths == ["src/README.md"]
+
+
+def test_a_link_to_another_projects_manual_chooses_nothing(project):
+    alerts = rules(linked("EtcdSlow", "https://etcd.example.org/op-guide/maintenance/"))
+    project.declined(plain("notes/maintenance.md") | {"alerts.yml": alerts} | CODE)
 
 
 def test_several_places_are_all_served_though_their_pages_share_names(project):
     project.set_up(plain("apps/db/runbooks/restart.md", "apps/web/docs/runbooks/restart.md", "apps/dns/RUNBOOK.md"))
     assert project.ids() == ["db-restart", "runbook", "web-restart"]
+
+
+def monorepo(count, top="services/"):
+    files = {}
+    for number in range(count):
+        files |= plain(f"{top}s{number}/docs/runbooks/restart.md", f"{top}s{number}/docs/api.md")
+        files |= plain(f"{top}t{number}/RUNBOOK.md", f"{top}t{number}/README.md") | {f"{top}t{number}/main.py": ""}
+    return files
+
+
+@pytest.mark.parametrize("top, path", [("services/", "services"), ("", ".")])
+def test_a_monorepo_gets_one_source_with_a_service_for_each_folder(project, top, path):
+    project.set_up(monorepo(20, top))
+    assert project.settings["sources"] == [{"path": path, "pages": ["/*/RUNBOOK.md", "/*/docs/runbooks"]}]
+    assert len(project.served) == 40
+    assert project.read("s7")["provenance"]["path"] == f"{top}s7/docs/runbooks/restart.md"
+    project.commit(plain(f"{top}new/RUNBOOK.md"))
+    assert project.read("new")["provenance"]["path"] == f"{top}new/RUNBOOK.md"
+
+
+def test_a_monorepos_globs_bring_no_other_page(project):
+    others = plain("services/tests/RUNBOOK.md", "services/s1/docs/runbooks/archive/a.md")
+    apart = plain("runbooks/dns.md", "services/s1/.runbooks/a.md", "services/[x]/RUNBOOK.md")
+    project.set_up(monorepo(5) | others | apart)
+    assert project.paths == ["runbooks", "services", "services/s1/.runbooks"]
+    assert set(project.served) == {path for path in monorepo(5) | apart if "runbook" in path.lower()}
+
+
+def test_a_monorepos_runbooks_keep_their_includes_and_links(project):
+    body = '--8<-- "services/t1/main.py"\n\nSee [the README](README.md) and [t2](../t2/RUNBOOK.md).'
+    project.set_up(monorepo(5) | {"services/t1/RUNBOOK.md": page("T", body), "services/t1/main.py": "print()"})
+    assert project.findings() == []
+    assert project.read("t1", file="services/t1/main.py")["text"] == "print()"
+
+
+def test_services_stay_apart_where_alerts_need_their_sites_addresses(project):
+    files = {"alerts.yml": rules(linked("DiskFull", "https://s3.example.com/runbooks/restart/"))}
+    for number in range(6):
+        files[f"services/s{number}/mkdocs.yml"] = f"site_url: https://s{number}.example.com"
+    project.set_up(monorepo(6) | files)
+    assert project.runbook_for("DiskFull") == "services/s3/docs/runbooks/restart.md"
 
 
 DOCUSAURUS = """export default {
@@ -147,7 +298,7 @@ DOCUSAURUS = """export default {
     ],
 )
 def test_a_docs_sites_address(project, files, folder):
-    project.set_up(files | plain(f"{folder}/db.md"))
+    project.set_up(files | plain(f"{folder}/db.md"), "--runbooks", folder)
     assert project.settings["sources"] == [{"path": folder, "site_url": "https://example.com/ops/runbooks"}]
 
 
@@ -214,28 +365,20 @@ def test_linked_scripts_are_only_suggested(project):
 
 @pytest.mark.parametrize("name", ["no", "1.10", "null", "a: b #c", "~", "*x [y]", 'it\'s "é"', "a\u2028auth: none"])
 def test_names_stay_text(project, name):
-    project.set_up(plain(f"{name}/a.md", f"{name}/b.md") | {f"{name}/rules.yml": rules({"alert": "A"})} | CODE)
+    project.set_up(plain(f"{name}/a.md", f"{name}/b.md") | {f"{name}/rules.yml": rules({"alert": "A"})})
     assert project.settings.keys() == {"sources", "alert_rules"}
     assert project.ids() == ["a", "b"]
     assert list(project.view().catalog.alert_rules) == ["a"]
 
 
 def test_where_it_cannot_choose_it_says_what_it_saw_and_takes_an_answer(project):
-    project.commit(plain("red/a.md", "red/b.md", "my blue/c.md") | CODE)
-    result = run_cli("init")
-    assert result.exit_code == 2
-    assert "red (2 pages), my blue (1 page)" in result.stderr
-    assert not project.config.exists()
+    assert "--runbooks PATH" in project.declined(plain("red/a.md", "red/b.md", "my blue/c.md") | CODE)
     project.set_up({}, "--runbooks", "my blue")
     assert project.ids() == ["c"]
 
 
 def test_where_it_finds_nothing_it_says_what_it_saw(project):
-    project.commit(plain("README.md") | {"ops/failover.rst": "x"})
-    result = run_cli("init")
-    assert result.exit_code == 2
-    assert "ops/failover.rst" in result.stderr
-    assert not project.config.exists()
+    assert "ops/failover.rst" in project.declined(plain("README.md") | {"ops/failover.rst": "x"})
 
 
 def test_a_given_folder_with_no_pages_writes_nothing(project):

@@ -1,7 +1,6 @@
 """`init`."""
 
 import os
-import shlex
 from pathlib import Path
 
 import click
@@ -12,19 +11,22 @@ from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.cli.output import say
 from runbook_gateway.errors import SetupError
 from runbook_gateway.ids import is_unsupported
-from runbook_gateway.onboarding.choosing import Choice, choose_places
+from runbook_gateway.onboarding.choosing import choose_places
 from runbook_gateway.onboarding.clients import CLIENTS
 from runbook_gateway.onboarding.drafting import Draft, draft_settings
+from runbook_gateway.onboarding.folders import outside
 from runbook_gateway.onboarding.inventory import Inventory, take_inventory
-from runbook_gateway.onboarding.places import Place
 from runbook_gateway.onboarding.rule_files import FoundRules, find_rules
 from runbook_gateway.onboarding.sites import find_sites
+from runbook_gateway.onboarding.survey import Survey
 from runbook_gateway.onboarding.writing import as_yaml
 from runbook_gateway.settings import DEFAULT_FILE
 from runbook_gateway.sources.disk_tree import path_from
+from runbook_gateway.sources.trees import lies_in
 from runbook_gateway.text import counted, some
 
 _NAMES_SHOWN = 5
+_CANDIDATES_SHOWN = 15
 _EXISTS = f"{DEFAULT_FILE} is already here, and was left as it is. Edit it, or delete it and run `init` again."
 
 
@@ -44,22 +46,21 @@ def init_command(given: tuple[Path, ...]) -> None:
     inventory = take_inventory(os.path.realpath("."))
     rules = find_rules(inventory)
     sites = find_sites(inventory)
+    survey = Survey(inventory, sites)
     if given:
-        choice = Choice()
-        paths = list(dict.fromkeys(path_from(inventory.root, os.path.abspath(path)) for path in given))
+        places = list(dict.fromkeys(path_from(inventory.root, os.path.abspath(path)) for path in given))
     else:
-        choice = choose_places(inventory, rules.rules, sites)
-        paths = [place.path for place in choice.chosen]
-    if not paths:
-        raise SetupError(_what_was_seen(inventory, choice, rules))
+        places = choose_places(survey, rules.rules, os.path.basename(inventory.root))
+    if not places:
+        raise SetupError(_what_was_seen(inventory, survey, rules))
 
-    draft, catalog = draft_settings(inventory, paths, rules.places, sites)
+    draft, catalog = draft_settings(inventory, places, rules.places, sites, survey.old_copies)
     for state in catalog.sources:
         if not state.files:
             raise SetupError(f"No runbooks in {state.settings.path}: {state.outage}. Nothing was written.")
     _write(as_yaml(draft))
     say(f"Wrote {DEFAULT_FILE}.")
-    for line in [*_findings(draft, catalog), *_left_out(inventory, choice, rules, catalog)]:
+    for line in [*_findings(draft, catalog), *_left_out(inventory, survey, places, rules, catalog)]:
         say(f"  {line}")
     say("")
     say(f"Next, connect your assistant ({', '.join(CLIENTS)}):")
@@ -91,39 +92,54 @@ def _findings(draft: Draft, catalog: Catalog) -> list[str]:
     return lines
 
 
-def _left_out(inventory: Inventory, choice: Choice, rules: FoundRules, catalog: Catalog) -> list[str]:
+def _left_out(
+    inventory: Inventory, survey: Survey, places: list[str], rules: FoundRules, catalog: Catalog
+) -> list[str]:
     lines = []
-    unserved = len(catalog.invalid) + len(catalog.unsupported)
-    if unserved:
-        lines.append(f"{counted(unserved, 'file')} cannot be served: `runbook-gateway check` says why")
-    if choice.passed_over:
-        lines.append(f"Other pages, not taken for runbooks: {_described(choice.passed_over)}")
+    if catalog.invalid:
+        lines.append(f"{counted(len(catalog.invalid), 'file')} cannot be served: `runbook-gateway check` says why")
+    others = _described(survey, outside(places, survey.markdown_in("")))
+    if others:
+        lines.append(f"Other pages, not taken for runbooks: {some(others, _NAMES_SHOWN)}")
     if rules.templates:
         lines.append(f"Alert rules that must be rendered before they can be read: {some(rules.templates, 2)}")
+    return lines + _never_served(inventory, survey, places)
+
+
+def _what_was_seen(inventory: Inventory, survey: Survey, rules: FoundRules) -> str:
+    candidates = _described(survey, survey.markdown_in(""))
+    if candidates:
+        lines = ["Cannot tell which pages are the runbooks, so nothing was written. The candidates:"]
+        lines += [f"    {candidate}" for candidate in candidates[:_CANDIDATES_SHOWN]]
+        if len(candidates) > _CANDIDATES_SHOWN:
+            lines.append(f"    and {len(candidates) - _CANDIDATES_SHOWN} more")
+        advice = "Name each folder or page that you want: runbook-gateway init --runbooks PATH"
+    else:
+        lines = [f"Found no runbooks among the {counted(len(inventory.files), 'file')} here, so nothing was written."]
+        advice = "Runbooks are Markdown files. Start one with: runbook-gateway new SERVICE"
+    notes = _never_served(inventory, survey, places=[])
+    if rules.places:
+        notes.append(f"Alert rules: {some(rules.places, _NAMES_SHOWN)}")
+    if inventory.vendored:
+        notes.append(f"Vendored folders, which were passed over: {some(inventory.vendored, _NAMES_SHOWN)}")
+    return "\n".join([*lines, *(f"  {note}" for note in notes), advice])
+
+
+def _never_served(inventory: Inventory, survey: Survey, places: list[str]) -> list[str]:
+    lines = []
+    unsupported = list(filter(is_unsupported, survey.pages))
+    if unsupported:
+        formats = ", ".join(sorted({os.path.splitext(path)[1].lower() for path in unsupported}))
+        where = some(_described(survey, unsupported), _NAMES_SHOWN)
+        lines.append(f"{counted(len(unsupported), 'page')} in formats that are not served ({formats}): {where}")
+    # The user may have asked for an old copy by name.
+    old_copies = [folder for folder in survey.old_copies if not any(lies_in(folder, place) for place in places)]
+    if old_copies:
+        lines.append(f"Left out as old or duplicate copies: {some(old_copies, _CANDIDATES_SHOWN)}")
     if inventory.absent_submodules:
         lines.append(f"Submodules that are not checked out: {some(inventory.absent_submodules, _NAMES_SHOWN)}")
     return lines
 
 
-def _what_was_seen(inventory: Inventory, choice: Choice, rules: FoundRules) -> str:
-    if choice.passed_over:
-        lines = ["Cannot tell which pages are the runbooks, so nothing was written."]
-        lines.append(f"  Pages: {_described(choice.passed_over)}")
-        advice = f"Choose, as in: runbook-gateway init --runbooks {shlex.quote(choice.passed_over[0].path)}"
-    else:
-        lines = [f"Found no runbooks among the {counted(len(inventory.files), 'file')} here, so nothing was written."]
-        advice = "Runbooks are Markdown files. Start one with: runbook-gateway new SERVICE"
-    seen = {
-        "Documents in formats that are not read": list(filter(is_unsupported, inventory.files)),
-        "Alert rules": rules.places,
-        "Vendored folders, which were passed over": inventory.vendored,
-        "Submodules that are not checked out": inventory.absent_submodules,
-    }
-    for title, paths in seen.items():
-        if paths:
-            lines.append(f"  {title}: {some(paths, _NAMES_SHOWN)}")
-    return "\n".join([*lines, advice])
-
-
-def _described(places: list[Place]) -> str:
-    return some([f"{place.path} ({counted(place.pages, 'page')})" for place in places], _NAMES_SHOWN)
+def _described(survey: Survey, pages: list[str]) -> list[str]:
+    return [f"{count.place or '.'} ({counted(count.pages, 'page')})" for count in survey.counted_by_place(pages)]

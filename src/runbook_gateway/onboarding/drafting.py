@@ -12,16 +12,17 @@ from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.ids import is_markdown, page_name
 from runbook_gateway.loading.loader import Loader
+from runbook_gateway.onboarding.folders import outside
+from runbook_gateway.onboarding.grouping import MAX_SEPARATE_PLACES, Group, glob_for, grouped
 from runbook_gateway.onboarding.inventory import Inventory
-from runbook_gateway.onboarding.signs import RUNBOOK_WORD, is_boilerplate, is_template
+from runbook_gateway.onboarding.page_kinds import is_boilerplate, is_template
 from runbook_gateway.onboarding.sites import Site
 from runbook_gateway.settings import Settings, SourceSettings
 from runbook_gateway.sources.trees import lies_in, relative_to
 
 _OWNER_KEY = re.compile(r"(?:\w+_)?(?:owners?|teams?|maintainers?|squad)(?:_\w+)?")
-_GLOB_SYNTAX = re.compile(r"[\\*?\[\]]| \Z")
 # Folders that say nothing about whose runbooks these are.
-_GENERIC_FOLDER = re.compile(r"docs?|content|sources?|src|readme|index", re.IGNORECASE)
+_GENERIC_FOLDER = re.compile(r"docs?|content|sources?|src|readme|index|(?:run|play)books?|sops|tsg", re.IGNORECASE)
 _MAX_FILES_SUGGESTED = 6
 
 
@@ -29,6 +30,7 @@ _MAX_FILES_SUGGESTED = 6
 class SourceDraft:
     # From the configuration's folder, and empty for that folder itself.
     path: str
+    pages: tuple[str, ...] = ()
     name: str = "local"
     prefix: str = ""
     site_url: str | None = None
@@ -50,6 +52,7 @@ class Draft:
             settings = SourceSettings(
                 name=source.name,
                 path=os.path.normpath(os.path.join(self.root, source.path)),
+                pages=source.pages,
                 prefix=source.prefix,
                 site_url=source.site_url,
                 exclude=tuple(source.exclude),
@@ -62,13 +65,32 @@ class Draft:
 
 
 def draft_settings(
-    inventory: Inventory, paths: list[str], alert_rules: list[str], sites: list[Site]
+    inventory: Inventory, places: list[str], alert_rules: list[str], sites: list[Site], old_copies: list[str]
 ) -> tuple[Draft, Catalog]:
-    """The draft, and what it serves."""
-    sources = [SourceDraft(path, exclude=_exclusions(inventory, path)) for path in paths]
+    """It gives the draft, and what that serves."""
+    left_out = _left_out(inventory, places, old_copies)
+
+    def tried(groups: list[Group]) -> tuple[Draft, Catalog]:
+        sources = [SourceDraft(group.path, group.pages, exclude=_exclusions(group, left_out)) for group in groups]
+        draft = Draft(inventory.root, sources, alert_rules)
+        return draft, _fill_in(draft, sites)
+
+    one_each = [Group(place) for place in places]
+    if len(places) <= MAX_SEPARATE_PLACES:
+        return tried(one_each)
+    draft, catalog = tried(grouped(places, inventory.pages))
+    # Where each service publishes a site of its own, alerts find their pages only through each site's address.
+    if _working_links(catalog) < _links_in_rules(catalog):
+        separate, separate_catalog = tried(one_each)
+        if _working_links(separate_catalog) > _working_links(catalog):
+            return separate, separate_catalog
+    return draft, catalog
+
+
+def _fill_in(draft: Draft, sites: list[Site]) -> Catalog:
+    sources = draft.sources
     if len(sources) > 1:
         _name_apart(sources)
-    draft = Draft(inventory.root, sources, alert_rules)
     catalog = draft.load()
     if _add_prefixes(draft, catalog):
         catalog = draft.load()
@@ -79,37 +101,30 @@ def draft_settings(
         entries = [entry for entry in catalog.served if entry.source.settings.name == source.name]
         source.owner_key = _owner_key(entries)
         source.suggested_files = _linked_files_outside(entries, links)
-    return draft, catalog
+    return catalog
 
 
-def _exclusions(inventory: Inventory, folder: str) -> dict[str, str]:
-    reasons = {}
-    for path in inventory.vendored:
-        if relative_to(folder, path) and inventory.has_pages_in(path):
-            reasons[path] = "vendored"
-    for path in inventory.absent_submodules:
-        reasons[path] = "a submodule that is not checked out"
+def _left_out(inventory: Inventory, places: list[str], old_copies: list[str]) -> dict[str, str]:
+    """These paths are excluded from any source that holds them, each with the reason."""
+    reasons = dict.fromkeys(old_copies, "an old copy")
+    reasons |= dict.fromkeys(filter(inventory.has_pages_in, inventory.vendored), "vendored")
     for path in inventory.pages:
-        inside = relative_to(folder, path)
-        if not inside:
-            continue
-        if is_template(inside):
+        if is_template(path):
             reasons[path] = "a template"
-        # The loader itself leaves out a README at the top.
-        elif "/" not in path and is_boilerplate(path) and page_name(path).lower() != "readme":
+        elif "/" not in path and is_boilerplate(path):
             reasons[path] = "about the repository"
+    for path in outside(places, list(reasons)):
+        del reasons[path]
+    return reasons | dict.fromkeys(inventory.absent_submodules, "a submodule that is not checked out")
 
+
+def _exclusions(group: Group, left_out: dict[str, str]) -> dict[str, str]:
     globs = {}
-    for path, reason in reasons.items():
-        inside = relative_to(folder, path)
+    for path, reason in left_out.items():
+        inside = relative_to(group.path, path)
         if inside:
-            globs[_glob_for(inside)] = reason
+            globs[glob_for(inside)] = reason
     return globs
-
-
-def _glob_for(path: str) -> str:
-    """One that matches this path alone."""
-    return "/" + _GLOB_SYNTAX.sub(r"\\\g<0>", path)
 
 
 def _name_apart(sources: list[SourceDraft]) -> None:
@@ -117,7 +132,7 @@ def _name_apart(sources: list[SourceDraft]) -> None:
     taken = set()
     for source in sources:
         parts = page_name(source.path).split("/")
-        telling = [part for part in parts if not RUNBOOK_WORD.fullmatch(part) and not _GENERIC_FOLDER.fullmatch(part)]
+        telling = [part for part in parts if not _GENERIC_FOLDER.fullmatch(part)]
         word = re.sub(r"[\W_]+", "-", (telling or parts)[-1].lower()).strip("-") or "local"
         source.name = word
         number = 1
@@ -164,6 +179,10 @@ def _working_links(catalog: Catalog) -> int:
     return working
 
 
+def _links_in_rules(catalog: Catalog) -> int:
+    return sum(1 for rules in catalog.alert_rules.values() for rule in rules if rule.filled_link({}))
+
+
 def _owner_key(entries: list[Entry]) -> str | None:
     """The commonest key that seems to stand for `owner`."""
     keys: Counter[str] = Counter()
@@ -191,7 +210,7 @@ def _linked_files_outside(entries: list[Entry], links: LinkResolver) -> list[str
             if not scope.why_closed(target.path) and scope.tree.file(target.path):
                 paths.add(target.path)
     if len(paths) <= _MAX_FILES_SUGGESTED:
-        return sorted(map(_glob_for, paths))
+        return sorted(map(glob_for, paths))
     return sorted({_glob_for_its_kind(path) for path in paths})
 
 
@@ -200,5 +219,5 @@ def _glob_for_its_kind(path: str) -> str:
     top, _, rest = path.partition("/")
     extension = posixpath.splitext(rest)[1]
     if not extension[1:].isalnum():
-        return _glob_for(path)
-    return f"{_glob_for(top)}/**/*{extension}"
+        return glob_for(path)
+    return f"{glob_for(top)}/**/*{extension}"

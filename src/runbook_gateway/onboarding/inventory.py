@@ -17,12 +17,6 @@ from runbook_gateway.sources.trees import is_hidden_name, relative_to
 _VENDORED = re.compile(
     r"_?vendor(ed)?|(third|3rd)[-_]?party|node_modules|bower_components|site-packages|venv", re.IGNORECASE
 )
-# What is in these is a copy, a sample or a record of the past. It counts only where there is nothing else.
-_ASIDE = re.compile(
-    r"tests?|testdata|e2e|fixtures?|__\w+__|examples?|samples?|examplesite|themes|archetypes|versioned_docs|i18n"
-    r"|_?archived?|post-?mortems?",
-    re.IGNORECASE,
-)
 _HIDDEN_BUT_SEARCHED = (".github", ".gitlab", ".runbooks")
 _MAX_FILE_BYTES = 32 * 1024 * 1024
 
@@ -54,10 +48,6 @@ class Inventory:
 
     def has_pages_in(self, folder: str) -> bool:
         return any(any(map(is_markdown, names)) for _, _, names in os.walk(os.path.join(self.root, folder)))
-
-
-def is_aside(path: str) -> bool:
-    return any(_ASIDE.fullmatch(folder) for folder in path.split("/")[:-1])
 
 
 def take_inventory(root: str) -> Inventory:

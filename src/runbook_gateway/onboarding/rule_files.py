@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 
 from runbook_gateway.documents.alerts.rules import AlertRule, AlertRuleFile, parse_rule_file
 from runbook_gateway.loading.alert_rule_files import RULE_FILE
-from runbook_gateway.onboarding.inventory import Inventory, is_aside
+from runbook_gateway.onboarding.folders import folders_of
+from runbook_gateway.onboarding.inventory import Inventory
+from runbook_gateway.onboarding.old_copies import has_old_name
+from runbook_gateway.onboarding.page_kinds import is_sample
 from runbook_gateway.sources.ignoring import folders_above
 
 _TEMPLATE_EXTENSION = re.compile(r"\.(jsonnet|libsonnet|j2|tpl|tmpl|gotmpl)\Z")
@@ -39,16 +42,21 @@ def find_rules(inventory: Inventory) -> FoundRules:
         file = None if is_template else parse_rule_file(path, data)
         if file and (file.rules or (file.is_rule_file and not file.problem)):
             readable.append(file)
-        elif _ALERT_KEY.search(data) and not is_aside(path):
+        elif _ALERT_KEY.search(data) and not _is_aside(path):
             found.templates.append(path)
 
-    chosen = [file for file in readable if not is_aside(file.path)]
+    chosen = [file for file in readable if not _is_aside(file.path)]
     if not chosen and not found.templates:
         chosen = [file for file in readable if "test" not in file.path.lower()]
     for file in chosen:
         found.rules += file.rules
     found.places = _as_folders(chosen, inventory)
     return found
+
+
+def _is_aside(path: str) -> bool:
+    """Rules in tests, examples and archives count only where there are no others."""
+    return is_sample(path) or any(map(has_old_name, folders_of(path)))
 
 
 def _as_folders(rule_files: list[AlertRuleFile], inventory: Inventory) -> list[str]:

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from runbook_gateway import plain_yaml
 from runbook_gateway.loopback import is_loopback
-from runbook_gateway.onboarding.inventory import Inventory, is_aside
+from runbook_gateway.onboarding.inventory import Inventory
+from runbook_gateway.onboarding.page_kinds import is_sample
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.trees import relative_to
 
@@ -24,6 +25,7 @@ class Site(NamedTuple):
     # The folder of its pages, and the address of that folder. Empty if the settings don't say.
     folder: str
     url: str
+    copies: tuple[str, ...] = ()
 
     def url_of(self, folder: str) -> str | None:
         inside = relative_to(self.folder, folder)
@@ -40,7 +42,7 @@ def find_sites(inventory: Inventory) -> list[Site]:
     for path in inventory.files:
         for settings_file, read_site in _READERS.items():
             found = settings_file.search(path)
-            if found and not is_aside(path):
+            if found and not is_sample(path):
                 site = read_site(inventory, path, path[: found.start()])
                 if site:
                     sites.append(site)

@@ -35,6 +35,9 @@ def _source_lines(source: SourceDraft, is_named: bool) -> list[str]:
     lines = []
     if is_named:
         lines.append(f"name: {_text(source.name)}")
+    if source.pages:
+        lines.append("pages:  # other files of the folder are served only if one of these links to or includes them")
+        lines += [f"  - {_text(glob)}" for glob in source.pages]
     if source.prefix:
         lines.append(f"prefix: {_text(source.prefix)}  # keeps its IDs apart from another source's")
     if source.site_url:
