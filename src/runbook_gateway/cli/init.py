@@ -12,7 +12,6 @@ from runbook_gateway.cli.output import say
 from runbook_gateway.errors import SetupError
 from runbook_gateway.ids import is_unsupported
 from runbook_gateway.onboarding.choosing import choose_places
-from runbook_gateway.onboarding.clients import CLIENTS
 from runbook_gateway.onboarding.drafting import Draft, draft_settings
 from runbook_gateway.onboarding.folders import outside
 from runbook_gateway.onboarding.inventory import Inventory, take_inventory
@@ -63,7 +62,7 @@ def init_command(given: tuple[Path, ...]) -> None:
     for line in [*_findings(draft, catalog), *_left_out(inventory, survey, places, rules, catalog)]:
         say(f"  {line}")
     say("")
-    say(f"Next, connect your assistant ({', '.join(CLIENTS)}):")
+    say("Next, connect your assistant, as in:")
     say("  runbook-gateway connect claude-code")
 
 
