@@ -62,6 +62,19 @@ PeriodText = Annotated[Period, PlainValidator(lambda text: Period.parse(str(text
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 RuleName = Annotated[str, AfterValidator(_known_rule)]
 ForgeKind = Literal["github", "gitlab", "gitea", "bitbucket", "bitbucket-server"]
+GeneratorName = Literal[
+    "mkdocs",
+    "sphinx",
+    "mdbook",
+    "hugo",
+    "jekyll",
+    "vitepress",
+    "docusaurus",
+    "middleman",
+    "docfx",
+    "azure-wiki",
+    "plain",
+]
 
 
 class _Group(BaseModel):
@@ -83,6 +96,7 @@ class SourceSettings(_Group):
     prefix: str = Field("", pattern=r"^[^\sA-Z/]*$", description="Put before each of its service IDs.")
     forge: ForgeKind | None = Field(None, description="For permalinks, where the host name doesn't tell.")
     web_url: WebAddress | None = Field(None, description="The repository's web page, if not its remote's.")
+    generator: GeneratorName | None = Field(None, description="What builds this folder, if no configuration tells.")
     site_url: WebAddress | None = Field(None, description="Where a docs site publishes this folder.")
 
     @model_validator(mode="after")
