@@ -155,6 +155,12 @@ def test_a_runbooks_folder_brings_its_whole_site(project, site):
     assert set(manual) <= set(project.served)
 
 
+def test_a_site_inside_another_is_a_chapter_of_it(project):
+    files = plain("docs/intro.md", "docs/db/docs/RUNBOOK.md", "docs/web/docs/restart.md")
+    project.set_up(files | MKDOCS | {"docs/db/mkdocs.yml": "", "docs/web/mkdocs.yml": ""} | CODE)
+    assert project.served == sorted(files)
+
+
 def test_a_summary_that_lists_nothing_makes_no_site(project):
     project.set_up(plain("docs/runbooks/a.md", "docs/api.md", "docs/SUMMARY.md") | CODE)
     assert project.paths == ["docs/runbooks"]
@@ -207,8 +213,8 @@ def test_each_releases_upgrade_notes_are_no_copy_of_the_manual(project):
 
 
 def test_it_counts_the_pages_that_it_cannot_serve(project):
-    said = project.set_up(plain("runbooks/a.md") | {"runbooks/b.rst": "x", "runbooks/c.adoc": "x", "README.rst": "x"})
-    assert "2 pages in formats that are not served (.adoc, .rst): runbooks (2 pages)" in said
+    said = project.set_up(plain("runbooks/a.md") | {"runbooks/b.rst": "x", "runbooks/c.qmd": "x", "README.rst": "x"})
+    assert "2 pages in formats that are not served (.qmd, .rst): runbooks (2 pages)" in said
 
 
 @pytest.mark.parametrize(

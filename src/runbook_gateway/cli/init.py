@@ -10,7 +10,7 @@ from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.cli.output import say
 from runbook_gateway.errors import SetupError
-from runbook_gateway.ids import is_unsupported
+from runbook_gateway.ids import is_markdown
 from runbook_gateway.onboarding.choosing import choose_places
 from runbook_gateway.onboarding.drafting import Draft, draft_settings
 from runbook_gateway.onboarding.folders import outside
@@ -114,7 +114,7 @@ def _what_was_seen(inventory: Inventory, survey: Survey, rules: FoundRules) -> s
             lines.append(f"    and {len(candidates) - _CANDIDATES_SHOWN} more")
         advice = "Name each folder or page that you want: runbook-gateway init --runbooks PATH"
     else:
-        lines = [f"Found no runbooks among the {counted(len(inventory.files), 'file')} here, so nothing was written."]
+        lines = [f"None of the {counted(len(inventory.files), 'file')} here can be served, so nothing was written."]
         advice = "Runbooks are Markdown files. Start one with: runbook-gateway new SERVICE"
     notes = _never_served(inventory, survey, places=[])
     if rules.places:
@@ -126,7 +126,7 @@ def _what_was_seen(inventory: Inventory, survey: Survey, rules: FoundRules) -> s
 
 def _never_served(inventory: Inventory, survey: Survey, places: list[str]) -> list[str]:
     lines = []
-    unsupported = list(filter(is_unsupported, survey.pages))
+    unsupported = [page for page in survey.pages if not is_markdown(page)]
     if unsupported:
         formats = ", ".join(sorted({os.path.splitext(path)[1].lower() for path in unsupported}))
         where = some(_described(survey, unsupported), _NAMES_SHOWN)

@@ -14,6 +14,8 @@ _BOILERPLATE = re.compile(
 # In lower case, these could be runbooks.
 _BOILERPLATE_IN_CAPITALS = ("SECURITY", "SUPPORT", "ADOPTERS", "USERS", "ROADMAP", "LICENSING", "DESIGN")
 _SAMPLES_FOLDER = re.compile(r"tests?|testdata|e2e|fixtures?|__\w+__|examples?|samples?", re.IGNORECASE)
+# The gateway does not even list these, as it does .rst and .adoc. They are only counted.
+_OTHER_MARKUP = re.compile(r"\.(asciidoc|qmd|rmd|org|textile|mediawiki|creole|rdoc)\Z", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|drawio)\Z", re.IGNORECASE)
 
 
@@ -41,18 +43,20 @@ def is_sample(path: str) -> bool:
     return any(_SAMPLES_FOLDER.fullmatch(folder) for folder in path.split("/")[:-1])
 
 
+def is_page_in_any_format(path: str) -> bool:
+    return is_markdown(path) or is_unsupported(path) or _OTHER_MARKUP.search(path) is not None
+
+
 def is_code(path: str) -> bool:
     """Whatever is not a page, a page's picture or a file such as LICENSE counts as code."""
-    return not (is_markdown(path) or is_unsupported(path) or _PICTURE.search(path) or is_boilerplate(path))
+    return not (is_page_in_any_format(path) or _PICTURE.search(path) or is_boilerplate(path))
 
 
 def manual_pages(files: list[str]) -> list[str]:
     """These are the pages, in any format, that could be part of a manual. A README beside code describes that code."""
     described_by_readme = {"", *(posixpath.dirname(path) for path in files if is_code(path))}
     pages = []
-    for path in files:
-        if not is_markdown(path) and not is_unsupported(path):
-            continue
+    for path in filter(is_page_in_any_format, files):
         if is_readme(path) and posixpath.dirname(path) in described_by_readme:
             continue
         if not is_boilerplate(path) and not is_template(path):

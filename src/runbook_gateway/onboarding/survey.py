@@ -42,10 +42,7 @@ class Survey:
         self.pages = outside(self.old_copies, every_page)
         self._pages_in = by_folder(self.pages)
         self._code_in = by_folder(filter(is_code, outside(self.old_copies, files)))
-        site_folders = {site.folder for site in sites} | self._folders_with_contents(inventory)
-        # A page counts for the innermost site, so a site that only surrounds another one is dropped here.
-        holders = {place_holding(page, site_folders) for page in self.pages}
-        self.sites = site_folders & holders
+        self.sites = self._manuals_among({site.folder for site in sites} | self._folders_with_contents(inventory))
 
     def pages_in(self, folder: str) -> list[str]:
         return self._pages_in.get(folder, [])
@@ -76,6 +73,12 @@ class Survey:
             return site
         likely = (folder for folder in folders_of(page) if "runbook" in folder.lower())
         return next(likely, posixpath.dirname(page).partition("/")[0])
+
+    def _manuals_among(self, site_folders: set[str]) -> set[str]:
+        """A site with no page of its own is no manual, and a site inside another one is a chapter of that."""
+        with_pages = site_folders & {place_holding(page, site_folders) for page in self.pages}
+        # A site at the root lies around everything, which does not make the others its chapters.
+        return set(outermost(with_pages - {""})) | (with_pages & {""})
 
     def _folders_with_contents(self, inventory: Inventory) -> set[str]:
         """A table of contents that links to most pages of its folder marks a site, whatever program builds it."""
