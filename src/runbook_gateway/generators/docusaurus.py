@@ -1,0 +1,30 @@
+"""Docusaurus."""
+
+import re
+from typing import Self
+
+from runbook_gateway.generators.files import Files, joined, joined_url, without_comments, written_out
+from runbook_gateway.generators.site import Site
+
+# It drops the 01- of 01-failover, but not the start of a date or a version.
+_NUMBER_PREFIX = r"(?<![^/])\d++(?![-_.]\d)[-_.]++(?=[^/])"
+
+
+class Docusaurus(Site):
+    name = "docusaurus"
+    title = "Docusaurus"
+    settings_files = tuple(f"docusaurus.config.{extension}" for extension in ("js", "ts", "mjs", "cjs", "mts"))
+
+    @classmethod
+    def configured(cls, files: Files, root: str, settings_file: str) -> Self:
+        script = without_comments(files.text(settings_file))
+        options = re.search(r"\bdocs:\s*\{((?:[^{}]|\{[^{}]*\})*)", script)
+        docs_options = options[1] if options else ""
+        base = written_out(script, "baseUrl")
+        route = written_out(docs_options, "routeBasePath") or "docs"
+        url = "" if base is None else joined_url(written_out(script, "url") or "", base, route)
+        folder = joined(root, written_out(docs_options, "path") or "docs")
+        return cls(root, folder, url, (joined(root, "versioned_docs"), joined(root, "i18n")))
+
+    def published_as(self, path: str) -> str:
+        return re.sub(_NUMBER_PREFIX, "", path)

@@ -1,0 +1,78 @@
+"""How a generator looks at a repository. Its configuration is read, and never run."""
+
+import json
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from runbook_gateway import plain_yaml
+
+
+class Files(Protocol):
+    """Paths are from the repository's root."""
+
+    def exists(self, path: str) -> bool:
+        """Whether a file or a folder is there."""
+
+    def text(self, path: str) -> str:
+        """The file's text, which is empty if it cannot be read."""
+
+
+def joined(*parts: str) -> str:
+    """Joins a path from the repository's root, which is itself the empty path."""
+    path = posixpath.normpath("/".join(part for part in parts if part.strip("/")).lstrip("/"))
+    return "" if path == "." else path
+
+
+def joined_url(*parts: str) -> str:
+    return "/".join(part.strip("/") for part in parts if part.strip("/"))
+
+
+def folders_up_from(folder: str) -> Iterator[str]:
+    """For docs/db, gives docs/db, docs and the root."""
+    while folder.strip("/"):
+        yield folder
+        folder = posixpath.dirname(folder)
+    yield ""
+
+
+def holds(folder: str, path: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def settings_in(files: Files, path: str) -> dict[str, Any]:
+    """The mapping in a TOML, JSON or YAML file. It is empty if the file is malformed."""
+    text = files.text(path)
+    try:
+        if path.endswith(".toml"):
+            return tomllib.loads(text)
+        documents = [json.loads(text)] if path.endswith(".json") else plain_yaml.load_all(text)
+    except (ValueError, RecursionError):
+        return {}
+    return documents[0] if documents and isinstance(documents[0], dict) else {}
+
+
+def setting(settings: Any, *keys: str) -> Any:
+    """The value under these keys, one inside the other, or None. Case is ignored, as Hugo ignores it."""
+    for key in keys:
+        items = settings.items() if isinstance(settings, dict) else ()
+        settings = next((value for name, value in items if name.lower() == key.lower()), None)
+    return settings
+
+
+def text_setting(settings: Any, *keys: str) -> str:
+    value = setting(settings, *keys)
+    return str(value) if isinstance(value, str | bool) else ""
+
+
+def without_comments(script: str) -> str:
+    """JavaScript without the lines that are comments."""
+    return re.sub(r"(?m)^[ \t]*+(//|/?\*).*", "", script)
+
+
+def written_out(script: str, key: str) -> str | None:
+    """The first value of that key in settings that are a program, if it is a plain string."""
+    found = re.search(rf"""\b{key}["']?\s*[:=]\s*(?:["'`]([^"'`$\n]*)["'`])?""", script)
+    return found[1] if found else None

@@ -1,0 +1,54 @@
+"""What every generator's module provides."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+from urllib.parse import quote
+
+from runbook_gateway.generators.files import Files, holds, joined, joined_url
+
+
+@dataclass(frozen=True)
+class Site:
+    """One docs site. Each generator has a subclass, which overrides what it does differently from a forge."""
+
+    # As the `generator` key spells it, and as people do.
+    name: ClassVar[str] = "plain"
+    title: ClassVar[str] = "plain Markdown"
+    # A folder with one of these in it may be the root of such a site.
+    settings_files: ClassVar[tuple[str, ...]] = ()
+
+    root: str = ""
+    # The folder of its pages, and the address of that folder, which is empty if the settings don't say.
+    folder: str = ""
+    url: str = ""
+    # Folders whose Markdown is not the current manual: old versions, translations, templates and built output.
+    copies: tuple[str, ...] = ()
+
+    @classmethod
+    def at(cls, files: Files, root: str) -> Self | None:
+        """The site that is configured in this folder, if there is one."""
+        for name in cls.settings_files:
+            path = joined(root, name)
+            site = cls.configured(files, root, path) if files.exists(path) else None
+            if site:
+                return site
+        return None
+
+    @classmethod
+    def configured(cls, files: Files, root: str, settings_file: str) -> Self | None:
+        """Reads the settings. Gives None if they are another program's."""
+        return cls(root, root)
+
+    def governs(self, folder: str) -> bool:
+        """Whether it builds the pages in this folder."""
+        return holds(self.folder, folder) or holds(folder, self.folder)
+
+    def url_of(self, folder: str) -> str | None:
+        """Where it publishes a folder of its pages, if the settings say."""
+        if not self.url or not holds(self.folder, folder):
+            return None
+        return joined_url(self.url, quote(self.published_as(folder.removeprefix(self.folder).strip("/"))))
+
+    def published_as(self, path: str) -> str:
+        """A path inside the folder of pages, as it stands in an address."""
+        return path
