@@ -1,10 +1,13 @@
 """The wiki of Azure DevOps."""
 
 import posixpath
+from collections.abc import Iterator, Sequence
 from typing import Self
+from urllib.parse import unquote
 
+from runbook_gateway.generators.anchors import Anchors, Heading, on_forge
 from runbook_gateway.generators.files import Files, folders_up_from, joined
-from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.site import FrontMatterText, Site
 
 
 class AzureWiki(Site):
@@ -19,3 +22,10 @@ class AzureWiki(Site):
         if any(files.exists(joined(folder, ".order")) for folder in above):
             return None
         return cls(root, root)
+
+    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
+        # It percent-encodes the names of its files.
+        yield unquote(page)
+
+    def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
+        yield on_forge(headings, lambda title: title.lower().replace(" ", "-"))

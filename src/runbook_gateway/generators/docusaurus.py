@@ -1,10 +1,13 @@
 """Docusaurus."""
 
+import posixpath
 import re
+from collections.abc import Iterator, Sequence
 from typing import Self
 
+from runbook_gateway.generators.anchors import Anchors, Heading, numbered, slug
 from runbook_gateway.generators.files import Files, joined, joined_url, without_comments, written_out
-from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.site import FrontMatterText, Site
 
 # It drops the 01- of 01-failover, but not the start of a date or a version.
 _NUMBER_PREFIX = r"(?<![^/])\d++(?![-_.]\d)[-_.]++(?=[^/])"
@@ -28,3 +31,19 @@ class Docusaurus(Site):
 
     def published_as(self, path: str) -> str:
         return re.sub(_NUMBER_PREFIX, "", path)
+
+    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
+        if front_matter("slug").startswith("/"):
+            yield front_matter("slug")
+        # Its settings may keep the numbers.
+        for path in (page, self.published_as(page)):
+            yield path
+            folder, name = posixpath.split(path)
+            # It takes db/db.md for the index of db.
+            if name == posixpath.basename(folder):
+                yield folder
+            for chosen in filter(None, map(front_matter, ("slug", "id"))):
+                yield joined(posixpath.join(folder, chosen))
+
+    def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
+        yield numbered(headings, lambda heading: slug(heading.title))

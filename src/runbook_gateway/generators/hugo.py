@@ -1,10 +1,13 @@
 """Hugo."""
 
 import posixpath
+import re
+from collections.abc import Iterator, Sequence
 from typing import Self
 
+from runbook_gateway.generators.anchors import Anchors, Heading, numbered
 from runbook_gateway.generators.files import Files, joined, joined_url, setting, settings_in, text_setting
-from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.site import FrontMatterText, Site
 
 
 class Hugo(Site):
@@ -41,3 +44,20 @@ class Hugo(Site):
         if url and text_setting(settings, "defaultContentLanguageInSubdir").lower() == "true":
             url = joined_url(url, language)
         return cls(root, folder, url, (joined(root, "archetypes"), joined(root, "themes"), *translations))
+
+    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
+        if front_matter("slug"):
+            yield joined(posixpath.dirname(page), front_matter("slug"))
+        if front_matter("url"):
+            yield "/" + front_matter("url")
+
+    def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
+        yield numbered(headings, lambda heading: _anchor(heading.title))
+        # Older versions go by the Markdown as typed, a link's address included.
+        yield numbered(headings, lambda heading: _anchor(heading.typed))
+
+
+def _anchor(title: str) -> str:
+    """It is GitHub's, but without combining marks, and with any white space as a hyphen."""
+    spaced = re.sub(r"\s", "-", title.strip().lower())
+    return "".join(c for c in spaced if c in "-_" or c.isalpha() or c.isdecimal()) or "heading"

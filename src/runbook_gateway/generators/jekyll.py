@@ -1,9 +1,10 @@
 """Jekyll, which also builds GitHub Pages."""
 
+from collections.abc import Iterator
 from typing import Self
 
 from runbook_gateway.generators.files import Files, joined, joined_url, settings_in, text_setting
-from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.site import FrontMatterText, Site
 
 
 class Jekyll(Site):
@@ -27,3 +28,7 @@ class Jekyll(Site):
     def published_as(self, path: str) -> str:
         # The collection _runbooks is published as runbooks.
         return path.removeprefix("_")
+
+    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
+        if front_matter("permalink"):
+            yield "/" + front_matter("permalink")

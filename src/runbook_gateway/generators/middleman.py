@@ -1,17 +1,26 @@
 """Middleman, with or without the GOV.UK template for technical documentation."""
 
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Self
 
+from runbook_gateway.generators.anchors import Anchors, Heading, numbered
 from runbook_gateway.generators.files import Files, joined, settings_in, text_setting
 from runbook_gateway.generators.site import Site
 
 _TEMPLATE_SETTINGS = "config/tech-docs.yml"
+_LONGEST_PREFIX = 300
 
 
 class Middleman(Site):
     name = "middleman"
     title = "Middleman"
     settings_files = (_TEMPLATE_SETTINGS, "config.rb")
+    page_endings = (".erb", ".html.md")
+    starts_links_at_root = True
+    image_folder = "images"
 
     @classmethod
     def configured(cls, files: Files, root: str, settings_file: str) -> Self | None:
@@ -21,3 +30,35 @@ class Middleman(Site):
             return None
         host = text_setting(settings_in(files, joined(root, _TEMPLATE_SETTINGS)), "host")
         return cls(root, folder, f"https://{host}" if host and "://" not in host else host)
+
+    def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
+        yield _template_anchors(headings, with_numbers=not self.is_guess)
+        # kramdown drops a heading's number. Tried on any page, that would hide links that broke when a step got one.
+        if not self.is_guess:
+            yield numbered(headings, _kramdown_anchor)
+
+
+def _kramdown_anchor(heading: Heading) -> str:
+    from_first_letter = re.sub(r"^[^a-zA-Z]+", "", heading.title)
+    return re.sub(r"[^a-zA-Z0-9 -]", "", from_first_letter).replace(" ", "-").lower() or "section"
+
+
+def _template_anchors(headings: Sequence[Heading], with_numbers: bool) -> Anchors:
+    """The GOV.UK template tells a repeat apart by its parent's anchor, and only then by a number."""
+    repeats: Counter[str] = Counter()
+    above: dict[int, str] = {}
+    for index, heading in enumerate(headings):
+        # It starts from the heading's HTML, in which an apostrophe is &#39;.
+        escaped = html.escape(heading.title).replace("&#x27;", "&#39;")
+        anchor = re.sub("[^0-9a-z]+", "-", escaped.lower()).strip("-")
+        above = {level: outer for level, outer in above.items() if level < heading.level}
+        if repeats[anchor] and above:
+            anchor = f"{above[max(above)][:_LONGEST_PREFIX]}-{anchor}"
+        repeats[anchor] += 1
+        if repeats[anchor] == 1:
+            yield anchor, index
+        elif with_numbers:
+            # It counts from 2, so elsewhere the fix-2 of a deleted section would lead to fix-1.
+            anchor = f"{anchor}-{repeats[anchor]}"
+            yield anchor, index
+        above[heading.level] = anchor

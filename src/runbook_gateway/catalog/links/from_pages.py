@@ -12,12 +12,13 @@ from runbook_gateway.catalog.links.targets import Address, Target
 from runbook_gateway.catalog.links.wiki_links import WikiLinks
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.markdown.outline import Link
+from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.unknown import likely_generator
 from runbook_gateway.ids import is_markdown, without_extension
 from runbook_gateway.sources.trees import lies_in
 
 _TEMPLATE = re.compile(r"\{\{|\{%|<%|\$\{|\$[A-Z]|\{[\w-]+\}|(?:<|%3C)[A-Z_]+(?:>|%3E)")
 _DOCUSAURUS_ROOT = "@site/"
-_MIDDLEMAN_PAGES = (".erb", ".html.md")
 _ONLY_FROM_ROOT = "leads somewhere only from the root of the folder or site, not from this page"
 
 
@@ -63,18 +64,18 @@ class LinksFromPages:
         if target.exists:
             return target
 
-        # Middleman and Docusaurus also try a relative path from their root. To a forge, it is broken.
-        is_middleman = origin.path.endswith(_MIDDLEMAN_PAGES)
-        is_published = is_middleman or self._is_site(source)
+        # Some generators also try a relative path from their root. To a forge, it is broken.
+        generator = likely_generator(origin.path) or Site
+        is_published = generator.starts_links_at_root or self._is_site(source)
         is_page = is_page_address(address.path)
         if not address.path.startswith(".") and (is_page or is_published):
             rooted = self._under_any_root(address, source, folder)
             if rooted:
-                return rooted if is_middleman else replace(rooted, doubt=_ONLY_FROM_ROOT)
+                return rooted if generator.starts_links_at_root else replace(rooted, doubt=_ONLY_FROM_ROOT)
 
-        if is_middleman and not is_page:
-            # It looks for an image from its own folder of images.
-            image = self._under_any_root(replace(address, path=joined("images", address.path)), source, folder)
+        if generator.image_folder and not is_page:
+            among_images = replace(address, path=joined(generator.image_folder, address.path))
+            image = self._under_any_root(among_images, source, folder)
             if image:
                 return image
 

@@ -10,11 +10,10 @@ from urllib.parse import unquote
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.site_files import HTML_EXTENSION
 from runbook_gateway.catalog.state import Entry, SourceState
+from runbook_gateway.generators.unknown import UNKNOWN
 from runbook_gateway.ids import fold, is_index, is_site_path, nfc, page_name, without_extension
 from runbook_gateway.sources.trees import relative_to
 
-# Docusaurus drops the 01- of 01-failover, but not the start of a date or a version.
-_NUMBER_PREFIX = re.compile(r"(?<![^/])\d++(?![-_.]\d)[-_.]++(?=[^/])")
 _RUNBOOK_WORD = re.compile(r"(run|play)-?books?")
 _MAX_FOLDERS_COMPARED = 20
 
@@ -37,35 +36,23 @@ def _own_page(entry: Entry) -> str:
     return page_of(page_name(_path_in_source(entry)))
 
 
-def _text_of_key(entry: Entry, key: str) -> str | None:
-    value = entry.document.header.values.get(key)
-    return value if isinstance(value, str) else None
+def _addresses(entry: Entry) -> list[str]:
+    def front_matter(key: str) -> str:
+        value = entry.document.header.values.get(key)
+        return value if isinstance(value, str) and "://" not in value else ""
+
+    return list(UNKNOWN.addresses(_own_page(entry), front_matter))
 
 
 def _other_pages(entry: Entry) -> Iterator[str]:
     """Where else inside its source's folder a site may publish it."""
     if entry.is_unsupported:
         yield page_of(_path_in_source(entry))
-    # An Azure DevOps wiki percent-encodes the names of its files.
-    own = page_of(unquote(_own_page(entry)))
-    for page in (own, _NUMBER_PREFIX.sub("", own)):
-        yield page
-        folder, name = posixpath.split(page)
-        if name == posixpath.basename(folder):
-            # To Docusaurus, db/db.md is the index of db.
-            yield folder
-        for key in ("slug", "id"):
-            chosen = _text_of_key(entry, key)
-            if chosen:
-                yield page_of(posixpath.normpath(posixpath.join("/", folder, chosen)))
+    yield from (page_of(address) for address in _addresses(entry) if not address.startswith("/"))
 
 
 def _paths_from_site_root(entry: Entry) -> Iterator[str]:
-    """Hugo's `url`, Jekyll's `permalink`, and a Docusaurus `slug` that starts at the root."""
-    for key in ("url", "permalink", "slug"):
-        path = _text_of_key(entry, key)
-        if path and "://" not in path and (key != "slug" or path.startswith("/")):
-            yield page_of(path)
+    return (page_of(address) for address in _addresses(entry) if address.startswith("/"))
 
 
 def _site_aliases(entry: Entry) -> Iterator[str]:

@@ -3,8 +3,8 @@
 import re
 
 from runbook_gateway.documents.markdown import markup
-from runbook_gateway.documents.markdown.anchors import Heading
 from runbook_gateway.documents.markdown.blocks import Block, Markdown
+from runbook_gateway.generators.anchors import Heading
 from runbook_gateway.ids import nfc
 from runbook_gateway.text import one_line
 

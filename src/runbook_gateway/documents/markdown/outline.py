@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import unquote
 
-from runbook_gateway.documents.markdown.anchors import Heading, Numbering, site_anchors, slug
 from runbook_gateway.documents.markdown.blocks import Markdown
 from runbook_gateway.documents.markdown.headings import commonmark_headings, headings_of
 from runbook_gateway.documents.markdown.references import Link, References, Stretch
+from runbook_gateway.generators.anchors import Heading, Numbering, agreed, on_forges, slug
+from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.unknown import UnknownSite, likely_generator
 from runbook_gateway.ids import nfc
 
 __all__ = ["Link", "Outline", "Section", "outline_of", "slug"]
@@ -46,7 +48,7 @@ class Outline:
     # Imports, components and tags, in order.
     markup: tuple[Stretch, ...]
     _headings: Sequence[Heading]
-    _is_middleman: bool
+    _site: Site
     # By anchor, the sections that plain CommonMark ends elsewhere, or that only it sees.
     _cited_otherwise: dict[str, Section]
 
@@ -94,8 +96,8 @@ class Outline:
 
     @cached_property
     def _on_sites(self) -> dict[str, Section]:
-        indexes = site_anchors(self._headings, self._is_middleman)
-        return {anchor: self.sections[index] for anchor, index in indexes.items() if index is not None}
+        indexes = agreed([*on_forges(self._headings), *self._site.anchors(self._headings)])
+        return {anchor: self.sections[index] for anchor, index in indexes.items()}
 
 
 def _start_of(section: Section) -> int:
@@ -137,7 +139,7 @@ def outline_of(markdown: Markdown, page_title: str | None = None, shown_above: s
         breaks=_breaks(markdown),
         markup=tuple(references.markup),
         _headings=headings,
-        _is_middleman=markdown.dialect == "erb",
+        _site=UnknownSite(likely=likely_generator(f".{markdown.dialect}")),
         _cited_otherwise=cited_otherwise,
     )
 
