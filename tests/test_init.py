@@ -141,6 +141,22 @@ def test_a_word_in_two_file_names_does_not_make_them_the_runbooks(project):
     assert project.served == sorted(files)
 
 
+def test_stubs_of_a_manual_that_has_moved_are_named_and_not_taken(project):
+    manual = plain("docs/source/failover.md", "docs/source/dns.md")
+    stubs = {f"old_docs/{name}.md": page("Moved", "This has moved.") for name in ("failover", "dns", "tls")}
+    said = project.set_up(manual | stubs | SPHINX | {"old_docs/_config.yml": "theme: minima"} | CODE)
+    assert project.served == sorted(manual)
+    assert "Old copies, left out: old_docs" in said
+
+
+def test_charts_do_not_stand_in_for_a_manual_in_another_format(project):
+    files = {f"docs/source/{name}.rst": "Steps" for name in ("index", "alerts", "backups")} | SPHINX
+    for chart in ("loki", "vector", "valkey"):
+        files |= plain(f"charts/{chart}/README.md", f"charts/{chart}/changelog/1.0.md")
+        files[f"charts/{chart}/values.yaml"] = rules({"alert": f"{chart}Down"})
+    assert "3 pages in formats that are not served (.rst): docs/source (3 pages)" in project.declined(files)
+
+
 @pytest.mark.parametrize(
     "site",
     [
@@ -183,13 +199,13 @@ def test_an_old_copy_inside_the_manual_is_left_out_and_named(project, old):
     current = plain("docs/db/disk.md", "docs/archive-service/down.md", "docs/legacy/down.md")
     said = project.set_up(current | plain(f"{old}/disk.md") | MKDOCS)
     assert project.served == sorted(current)
-    assert f"copies: {old}\n" in said
+    assert f"Old copies, left out: {old}\n" in said
 
 
 def test_an_old_copy_can_be_asked_for(project):
     said = project.set_up(plain("old_docs/a.md"), "--runbooks", "old_docs")
     assert project.ids() == ["a"]
-    assert "Left out" not in said
+    assert "left out" not in said
 
 
 @pytest.mark.parametrize(
@@ -210,6 +226,26 @@ def test_each_releases_upgrade_notes_are_no_copy_of_the_manual(project):
     files = numbered("docs", 9) | plain("docs/upgrade/v1/index.md", "docs/upgrade/v2/index.md")
     project.set_up(files | MKDOCS)
     assert project.served == sorted(files)
+
+
+def test_a_sites_own_copies_are_left_out(project):
+    files = plain("docs/runbooks/a.md", "versioned_docs/version-1/runbooks/a.md", "i18n/fr/x/current/runbooks/a.md")
+    said = project.set_up(files | {"docusaurus.config.js": "export default {}"})
+    assert project.served == ["docs/runbooks/a.md"]
+    assert "left out: i18n, versioned_docs" in said
+
+
+def test_a_sites_includes_are_no_pages_but_can_still_be_included(project):
+    files = {"db/disk.md": page("Disk", "{% include note.md %}"), "_includes/note.md": "Tell the team."}
+    project.set_up(files | plain("_site/db/disk.md") | {"_config.yml": "title: Shop"})
+    assert project.served == ["db/disk.md"]
+    assert project.read("db", file="_includes/note.md")["text"] == "Tell the team."
+
+
+@pytest.mark.parametrize("settings", ["manual/.vitepress/config.ts", "manual/.order"])
+def test_a_site_whose_settings_are_hidden(project, settings):
+    project.set_up(plain("manual/a.md", "design/a.md") | {settings: ""} | CODE)
+    assert project.paths == ["manual"]
 
 
 def test_it_counts_the_pages_that_it_cannot_serve(project):

@@ -16,7 +16,7 @@ from runbook_gateway.onboarding.drafting import Draft, draft_settings
 from runbook_gateway.onboarding.folders import outside
 from runbook_gateway.onboarding.inventory import Inventory, take_inventory
 from runbook_gateway.onboarding.rule_files import FoundRules, find_rules
-from runbook_gateway.onboarding.sites import find_sites
+from runbook_gateway.onboarding.sites import sites_in
 from runbook_gateway.onboarding.survey import Survey
 from runbook_gateway.onboarding.writing import as_yaml
 from runbook_gateway.settings import DEFAULT_FILE
@@ -44,7 +44,7 @@ def init_command(given: tuple[Path, ...]) -> None:
         raise SetupError(_EXISTS)
     inventory = take_inventory(os.path.realpath("."))
     rules = find_rules(inventory)
-    sites = find_sites(inventory)
+    sites = sites_in(inventory)
     survey = Survey(inventory, sites)
     if given:
         places = list(dict.fromkeys(path_from(inventory.root, os.path.abspath(path)) for path in given))
@@ -53,7 +53,7 @@ def init_command(given: tuple[Path, ...]) -> None:
     if not places:
         raise SetupError(_what_was_seen(inventory, survey, rules))
 
-    draft, catalog = draft_settings(inventory, places, rules.places, sites, survey.old_copies)
+    draft, catalog = draft_settings(inventory, places, rules.places, sites, survey)
     for state in catalog.sources:
         if not state.files:
             raise SetupError(f"No runbooks in {state.settings.path}: {state.outage}. Nothing was written.")
@@ -131,10 +131,12 @@ def _never_served(inventory: Inventory, survey: Survey, places: list[str]) -> li
         formats = ", ".join(sorted({os.path.splitext(path)[1].lower() for path in unsupported}))
         where = some(_described(survey, unsupported), _NAMES_SHOWN)
         lines.append(f"{counted(len(unsupported), 'page')} in formats that are not served ({formats}): {where}")
-    # The user may have asked for an old copy by name.
-    old_copies = [folder for folder in survey.old_copies if not any(lies_in(folder, place) for place in places)]
-    if old_copies:
-        lines.append(f"Left out as old or duplicate copies: {some(old_copies, _CANDIDATES_SHOWN)}")
+    titles = {"Old copies": survey.old_copies, "A site's versions, translations or templates": survey.site_extras}
+    for title, folders in titles.items():
+        # The user may have asked for one of them by name.
+        not_taken = [folder for folder in folders if not any(lies_in(folder, place) for place in places)]
+        if not_taken:
+            lines.append(f"{title}, left out: {some(not_taken, _NAMES_SHOWN)}")
     if inventory.absent_submodules:
         lines.append(f"Submodules that are not checked out: {some(inventory.absent_submodules, _NAMES_SHOWN)}")
     return lines

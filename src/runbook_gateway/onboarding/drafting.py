@@ -10,13 +10,15 @@ from runbook_gateway.catalog.alerts.router import AlertRouter
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.generators.site import Site
 from runbook_gateway.ids import is_markdown, page_name
 from runbook_gateway.loading.loader import Loader
-from runbook_gateway.onboarding.folders import outside
+from runbook_gateway.onboarding.folders import outside, paths_from
 from runbook_gateway.onboarding.grouping import MAX_SEPARATE_PLACES, Group, glob_for, grouped
 from runbook_gateway.onboarding.inventory import Inventory
 from runbook_gateway.onboarding.page_kinds import is_boilerplate, is_template
-from runbook_gateway.onboarding.sites import Site
+from runbook_gateway.onboarding.sites import public_address
+from runbook_gateway.onboarding.survey import Survey
 from runbook_gateway.settings import Settings, SourceSettings
 from runbook_gateway.sources.trees import lies_in, relative_to
 
@@ -65,13 +67,13 @@ class Draft:
 
 
 def draft_settings(
-    inventory: Inventory, places: list[str], alert_rules: list[str], sites: list[Site], old_copies: list[str]
+    inventory: Inventory, places: list[str], alert_rules: list[str], sites: list[Site], survey: Survey
 ) -> tuple[Draft, Catalog]:
     """It gives the draft, and what that serves."""
-    left_out = _left_out(inventory, places, old_copies)
+    left_out = _left_out(inventory, places, survey.old_copies)
 
     def tried(groups: list[Group]) -> tuple[Draft, Catalog]:
-        sources = [SourceDraft(group.path, group.pages, exclude=_exclusions(group, left_out)) for group in groups]
+        sources = [_source_for(group, left_out, survey.site_extras) for group in groups]
         draft = Draft(inventory.root, sources, alert_rules)
         return draft, _fill_in(draft, sites)
 
@@ -118,13 +120,17 @@ def _left_out(inventory: Inventory, places: list[str], old_copies: list[str]) ->
     return reasons | dict.fromkeys(inventory.absent_submodules, "a submodule that is not checked out")
 
 
-def _exclusions(group: Group, left_out: dict[str, str]) -> dict[str, str]:
-    globs = {}
+def _source_for(group: Group, left_out: dict[str, str], site_extras: list[str]) -> SourceDraft:
+    source = SourceDraft(group.path, group.pages)
     for path, reason in left_out.items():
         inside = relative_to(group.path, path)
         if inside:
-            globs[glob_for(inside)] = reason
-    return globs
+            source.exclude[glob_for(inside)] = reason
+    # The site's pages may include files from these folders, which `exclude` would forbid.
+    not_pages = [f"!{glob_for(inside)}/**" for inside in paths_from(group.path, site_extras)]
+    if not_pages:
+        source.pages = (*(group.pages or ["*"]), *not_pages)
+    return source
 
 
 def _name_apart(sources: list[SourceDraft]) -> None:
@@ -158,7 +164,7 @@ def _add_site_urls(draft: Draft, without_urls: Catalog, sites: list[Site]) -> Ca
     for source in draft.sources:
         is_one_page = os.path.isfile(os.path.join(draft.root, source.path))
         folder = posixpath.dirname(source.path) if is_one_page else source.path
-        source.site_url = next(filter(None, (site.url_of(folder) for site in sites)), None)
+        source.site_url = public_address(sites, folder)
     if not any(source.site_url for source in draft.sources):
         return without_urls
     with_urls = draft.load()

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from runbook_gateway.sources.ignoring import folders_above
+from runbook_gateway.sources.trees import relative_to
 
 
 def folders_of(path: str) -> list[str]:
@@ -43,3 +44,8 @@ def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
 
 def common_folder(paths: Iterable[str]) -> str:
     return posixpath.commonpath([posixpath.dirname(path) for path in paths])
+
+
+def paths_from(folder: str, paths: Iterable[str]) -> list[str]:
+    """From `docs`, docs/db.md is db.md. Paths that lie elsewhere are dropped."""
+    return list(filter(None, (relative_to(folder, path) for path in paths)))

@@ -5,8 +5,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from runbook_gateway.globs import path_matches
-from runbook_gateway.onboarding.folders import common_folder, outside
-from runbook_gateway.sources.trees import has_hidden_part, relative_to
+from runbook_gateway.onboarding.folders import common_folder, outside, paths_from
+from runbook_gateway.sources.trees import has_hidden_part
 
 # Up to this many places are each a source, which gives the shortest IDs.
 MAX_SEPARATE_PLACES = 5
@@ -45,8 +45,8 @@ def _one_group(places: list[str], unwanted: list[str]) -> Group:
     if len(places) == 1:
         return Group(places[0])
     folder = common_folder(places)
-    globs = [glob_for(inside) for inside in _paths_from(folder, places)]
-    unwanted_inside = _paths_from(folder, unwanted)
+    globs = [glob_for(inside) for inside in paths_from(folder, places)]
+    unwanted_inside = paths_from(folder, unwanted)
     # A wildcard also takes in the services that are added later. It is used where it brings no other page.
     wildcards = set(map(_for_any_service, globs))
     safe = {glob for glob in wildcards if not any(path_matches(page, [glob]) for page in unwanted_inside)}
@@ -57,7 +57,3 @@ def _one_group(places: list[str], unwanted: list[str]) -> Group:
 def _for_any_service(glob: str) -> str:
     """/db/docs/runbooks becomes /*/docs/runbooks."""
     return re.sub(r"\A/[^/]+/", "/*/", glob)
-
-
-def _paths_from(folder: str, paths: list[str]) -> list[str]:
-    return list(filter(None, (relative_to(folder, path) for path in paths)))

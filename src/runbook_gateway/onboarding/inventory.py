@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from runbook_gateway.generators.table import HIDDEN_SETTINGS
 from runbook_gateway.ids import is_markdown
 from runbook_gateway.sources import git
 from runbook_gateway.sources.disk_tree import path_from
@@ -17,7 +18,7 @@ from runbook_gateway.sources.trees import is_hidden_name, relative_to
 _VENDORED = re.compile(
     r"_?vendor(ed)?|(third|3rd)[-_]?party|node_modules|bower_components|site-packages|venv", re.IGNORECASE
 )
-_HIDDEN_BUT_SEARCHED = (".github", ".gitlab", ".runbooks")
+_HIDDEN_BUT_SEARCHED = (".github", ".gitlab", ".runbooks", *HIDDEN_SETTINGS)
 _MAX_FILE_BYTES = 32 * 1024 * 1024
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from runbook_gateway.generators.site import Site
 from runbook_gateway.ids import is_markdown
 from runbook_gateway.onboarding.folders import (
     by_folder,
@@ -18,7 +19,6 @@ from runbook_gateway.onboarding.folders import (
 from runbook_gateway.onboarding.inventory import Inventory
 from runbook_gateway.onboarding.old_copies import has_old_name, old_versions
 from runbook_gateway.onboarding.page_kinds import is_code, manual_pages, name_of
-from runbook_gateway.onboarding.sites import Site
 from runbook_gateway.sources.trees import has_hidden_part
 
 _RUNBOOKS_FOLDER = re.compile(r"\.?(?:runbooks|playbooks|sops|tsg)", re.IGNORECASE)
@@ -36,12 +36,16 @@ class Survey:
     def __init__(self, inventory: Inventory, sites: list[Site]) -> None:
         files = [path for path in inventory.files if not has_hidden_part(path) or _lies_in_runbooks_folder(path)]
         every_page = manual_pages(files)
-        self.old_copies = _old_copies(every_page, sites)
-        self.every_markdown_file = outside(self.old_copies, filter(is_markdown, files))
+        # Beside its pages, a site may keep versions, translations, templates and built output.
+        extras = {folder for site in sites for folder in site.copies}
+        self.site_extras = outermost(extras & by_folder(every_page).keys())
+        self.old_copies = _old_copies(outside(self.site_extras, every_page))
+        files = outside(self.site_extras + self.old_copies, files)
+        self.every_markdown_file = list(filter(is_markdown, files))
         # These could be part of a manual, and are in any format.
-        self.pages = outside(self.old_copies, every_page)
+        self.pages = manual_pages(files)
         self._pages_in = by_folder(self.pages)
-        self._code_in = by_folder(filter(is_code, outside(self.old_copies, files)))
+        self._code_in = by_folder(filter(is_code, files))
         self.sites = self._manuals_among({site.folder for site in sites} | self._folders_with_contents(inventory))
 
     def pages_in(self, folder: str) -> list[str]:
@@ -102,10 +106,8 @@ def _lies_in_runbooks_folder(path: str) -> bool:
     return any(map(is_named_for_runbooks, folders_of(path)))
 
 
-def _old_copies(pages: list[str], sites: list[Site]) -> list[str]:
-    folders = by_folder(pages)
-    copies = list(filter(has_old_name, folders))
-    copies += [folder for site in sites for folder in site.copies if folder in folders]
+def _old_copies(pages: list[str]) -> list[str]:
+    copies = list(filter(has_old_name, by_folder(pages)))
     for version in old_versions(outside(copies, pages)):
         # runbooks/postgres/v15 is for a server that may still run.
         if not _lies_in_runbooks_folder(version):
