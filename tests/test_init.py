@@ -122,6 +122,7 @@ def test_with_nothing_certain_it_takes_the_one_manual(project, files, expected):
         (plain("ops/a.md") | numbered("docs", 2) | CODE, ["docs (2 pages)", "ops/a.md (1 page)"]),
         (numbered("docs/alert-runbooks", 2) | numbered("docs", 3) | CODE, ["docs/alert-runbooks (2 pages)"]),
         (numbered("src/runbooks", 2) | {f"src/runbooks/{n}.py": "" for n in "abc"}, ["src/runbooks (2 pages)"]),
+        (plain("runbooks/db/README.md") | {"runbooks/db/fix.sh": ""}, ["runbooks/db/README.md (1 page)"]),
         (numbered("tests/runbooks", 2) | CODE, ["tests/runbooks (2 pages)"]),
         (
             numbered("docs", 2) | numbered("api/docs", 3) | MKDOCS | {"api/mkdocs.yml": ""},
@@ -194,7 +195,7 @@ def test_a_repository_of_nothing_but_runbooks_is_served_without_its_boilerplate(
     assert project.ids() == ["db/disk", "dns", "web/slow"]
 
 
-@pytest.mark.parametrize("old", ["docs/archive", "docs/db/_OLD", "docs/old-runbooks", "docs/site_deprecated-2019"])
+@pytest.mark.parametrize("old", ["docs/archives", "docs/db/_OLD", "docs/old-runbooks", "docs/site_deprecated-2019"])
 def test_an_old_copy_inside_the_manual_is_left_out_and_named(project, old):
     current = plain("docs/db/disk.md", "docs/archive-service/down.md", "docs/legacy/down.md")
     said = project.set_up(current | plain(f"{old}/disk.md") | MKDOCS)

@@ -97,7 +97,7 @@ def _left_out(
     lines = []
     if catalog.invalid:
         lines.append(f"{counted(len(catalog.invalid), 'file')} cannot be served: `runbook-gateway check` says why")
-    others = _described(survey, outside(places, survey.markdown_in("")))
+    others = _described(survey, outside(places, survey.candidates()))
     if others:
         lines.append(f"Other pages, not taken for runbooks: {some(others, _NAMES_SHOWN)}")
     if rules.templates:
@@ -106,7 +106,7 @@ def _left_out(
 
 
 def _what_was_seen(inventory: Inventory, survey: Survey, rules: FoundRules) -> str:
-    candidates = _described(survey, survey.markdown_in(""))
+    candidates = _described(survey, survey.candidates())
     if candidates:
         lines = ["Cannot tell which pages are the runbooks, so nothing was written. The candidates:"]
         lines += [f"    {candidate}" for candidate in candidates[:_CANDIDATES_SHOWN]]
@@ -114,7 +114,7 @@ def _what_was_seen(inventory: Inventory, survey: Survey, rules: FoundRules) -> s
             lines.append(f"    and {len(candidates) - _CANDIDATES_SHOWN} more")
         advice = "Name each folder or page that you want: runbook-gateway init --runbooks PATH"
     else:
-        lines = [f"None of the {counted(len(inventory.files), 'file')} here can be served, so nothing was written."]
+        lines = [f"Found no Markdown manual among {counted(len(inventory.files), 'file')}, so nothing was written."]
         advice = "Runbooks are Markdown files. Start one with: runbook-gateway new SERVICE"
     notes = _never_served(inventory, survey, places=[])
     if rules.places:

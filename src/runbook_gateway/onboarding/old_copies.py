@@ -7,7 +7,7 @@ from collections import defaultdict
 from runbook_gateway.onboarding.folders import by_folder, outermost
 from runbook_gateway.sources.trees import relative_to
 
-_AGE = r"(?:old|archived?|deprecated|obsolete|outdated|retired)"
+_AGE = r"(?:old|archive[ds]?|deprecated|obsolete|outdated|retired)"
 _MANUAL = r"(?:docs?|documentation|manual|(?:web)?site|wiki|pages|content|(?:run|play)books|sops)"
 # `old` and `docs-archive` are old copies. `archive-service` is a service, and `legacy` may be one that still runs.
 _OLD_NAME = re.compile(

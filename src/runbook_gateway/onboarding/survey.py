@@ -54,6 +54,11 @@ class Survey:
     def markdown_in(self, folder: str) -> list[str]:
         return list(filter(is_markdown, self.pages_in(folder)))
 
+    def candidates(self) -> list[str]:
+        """A user may want these pages. In a `runbooks` folder, a README beside scripts may well be one."""
+        beside_scripts = filter(_lies_in_runbooks_folder, self.every_markdown_file)
+        return sorted({*self.markdown_in(""), *beside_scripts})
+
     def is_mostly_pages(self, folder: str) -> bool:
         return len(self.pages_in(folder)) >= max(1, len(self._code_in.get(folder, [])))
 
