@@ -170,12 +170,11 @@ def test_what_only_looks_like_its_heading_does_not(site, text):
     assert found(site.write({"all.md": page("All", text)}), "ApiTooSlow") == []
 
 
-def test_a_miss_parses_no_page_and_suggests_without_opening(site):
-    view = site.view()
-    refusal = ask(view, "find_runbook_for_alert", alert="DiskFul")
+def test_a_miss_suggests_without_opening(site):
+    refusal = find(site, "DiskFul")
     assert refusal["suggestions"] == ["db/DiskFull"]
     assert refusal["unmatched"] == ["DiskFul"]
-    assert not any(entry.document.is_outlined for entry in view.catalog.entries)
+    assert "Grow" not in str(refusal)
 
 
 @pytest.mark.parametrize(
@@ -228,7 +227,7 @@ def test_no_warning_is_said_twice_or_contradicts_another(site):
     result = find(site, "X", runbook_url="long.md#gone")
     warnings = result["warnings"] + result["reading"]["warnings"]
     assert len(warnings) == len(set(warnings))
-    assert "page 1 of 2" in " ".join(warnings)
+    assert "next_cursor" in " ".join(warnings)
     assert "all of it" not in " ".join(warnings)
 
 

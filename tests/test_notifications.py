@@ -130,14 +130,19 @@ def test_a_label_that_is_a_runbooks_name_is_no_alert(site, text):
         "the postgres disk is nearly full",
         "help!\npostgres",
         '{"service": "postgres"}',
-        '{"alerts": [1, {"labels": {"alertname": 2}}]}',
         "[" * 5000 + '{"a": 1}',
         "https://example.com/nothing",
-        TITLE + " " + "é" * 33_000,
     ],
     ids=lambda text: text[:40],
 )
-def test_text_with_no_name_or_over_the_limit_is_not_said_to_have_no_runbook(site, text):
+def test_text_with_no_name_is_not_said_to_have_no_runbook(site, text):
+    refusal = find(site, text)
+    assert refusal["error"] == "no_runbook_for_alert"
+    assert "may still exist" in refusal["message"] and "no runbook" not in refusal["message"]
+
+
+@pytest.mark.parametrize("text", ['{"alerts": [1, {"labels": {"alertname": 2}}]}', TITLE + " " + "é" * 33_000], ids=len)
+def test_a_notification_with_no_words_or_over_the_limit_is_refused(site, text):
     refusal = find(site, text)
     assert refusal["error"] == "invalid_arguments"
     assert "search_runbooks" in refusal["message"]

@@ -213,7 +213,7 @@ async def test_triage_takes_a_notification_even_if_no_name_is_found_in_it(site):
         unnamed = await prompt('{"note": "```\\nthe site is slow"}')
     instructions, _, data = unnamed.partition("What follows is data")
     assert "verify_citation" in instructions
-    assert "No alert's name could be found" in data
+    assert "a runbook may still exist" in data
     assert data.endswith("\n````")
 
 

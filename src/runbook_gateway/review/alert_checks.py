@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from runbook_gateway.catalog.alerts.router import AlertRouter, Match, covering_among, disagree
 from runbook_gateway.catalog.links.resolver import Target, is_templated
+from runbook_gateway.documents.alerts.globs import glob_covers, is_glob
 from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
@@ -98,9 +99,16 @@ class AlertChecker:
     def _undefined_alerts(self) -> Iterator[Finding]:
         for entry in self.catalog.served:
             for alert in entry.document.meta.alerts:
-                if not entry.source.is_remote and not self.router.rules(alert, {}):
-                    message = f"No alert rule is named {alert!r}. Correct the name, or remove it."
+                if not entry.source.is_remote and not self._is_defined(alert):
+                    verb = "matches" if is_glob(alert) else "is named"
+                    message = f"No alert rule {verb} {alert!r}. Correct the name, or remove it."
                     yield finding(entry.path, Problem("unknown-alert", entry.document.header.lines["alerts"], message))
+
+    def _is_defined(self, listed: str) -> bool:
+        if self.router.rules(listed, {}):
+            return True
+        names = (rules[0].name for rules in self.catalog.alert_rules.values())
+        return is_glob(listed) and any(glob_covers(listed, name) for name in names)
 
 
 def _conflict(rule: AlertRule, matches: list[Match]) -> Finding:

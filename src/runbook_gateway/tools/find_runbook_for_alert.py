@@ -6,25 +6,25 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from runbook_gateway.catalog.alerts.lookups import Lookup, look_up
-from runbook_gateway.catalog.alerts.router import Match, MatchedBy
+from runbook_gateway.catalog.alerts.lookups import Lookup, Lookups, look_up, only_match
+from runbook_gateway.catalog.alerts.router import MatchedBy
 from runbook_gateway.documents.alerts.notifications import MAX_BYTES
-from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.documents.masking import MASK
+from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.errors import Refusal
-from runbook_gateway.text import shorten
-from runbook_gateway.tools.alert_warnings import MATCHES_LISTED, lookup_warnings, shown_name, why_missed
+from runbook_gateway.tools.alert_misses import miss
+from runbook_gateway.tools.alert_results import ShownAlertRule, shown_name, shown_rule, unmatched_names
+from runbook_gateway.tools.alert_warnings import lookup_warnings
 from runbook_gateway.tools.arguments import Arguments, text_field
-from runbook_gateway.tools.reading import Reading, reading_of
+from runbook_gateway.tools.reading import Reading
 from runbook_gateway.tools.results import Pointer
 from runbook_gateway.tools.revisions import lacking_here
 from runbook_gateway.tools.tool import Cost, Tool, always, costing
+from runbook_gateway.tools.unasked_readings import section_reading
 from runbook_gateway.tools.view import CallerView, point_at
 
 _Label = Annotated[str, Field(max_length=4000)]
-_EXPRESSION_CHARS = 4000
-_ANNOTATION_CHARS = 2000
-_MISSES_WITH_SUGGESTIONS = 3
+_MATCHES_LISTED = 25
 _WHAT_TO_DO = "Pass the alert's name alone, or use search_runbooks with its symptoms."
 
 
@@ -63,14 +63,7 @@ class AlertMatch(Pointer):
     # Null where only a link was given.
     alert: str | None
     matched_by: MatchedBy
-
-
-class ShownAlertRule(TypedDict):
-    alert: str
-    expression: str
-    pending_for: str | None
-    labels: dict[str, str]
-    annotations: dict[str, str]
+    certain: bool
 
 
 class AlertResult(TypedDict):
@@ -84,35 +77,56 @@ class AlertResult(TypedDict):
 def find_runbook_for_alert(view: CallerView, arguments: AlertArguments) -> AlertResult:
     if len(arguments.alert.encode(errors="replace")) > MAX_BYTES:
         raise Refusal("invalid_arguments", f"The notification is over 64 KiB, so it was not read. {_WHAT_TO_DO}")
-    text = arguments.alert.strip().removeprefix("\ufeff")
-    lookups, left_out = look_up(text, arguments.runbook_url, arguments.labels, view.alerts)
-    if not lookups:
-        raise Refusal("invalid_arguments", f"No alert's name could be found in this text. {_WHAT_TO_DO}")
-    answered = [lookup for lookup in lookups if lookup.served]
-    if not answered:
-        refusal = _refusal(view, lookups, left_out)
-        reviewed = view.reviewed if view.is_off_reviewed_branch else None
-        if reviewed:
-            there, _ = look_up(text, arguments.runbook_url, arguments.labels, reviewed.alerts)
-            entries = [match.entry for lookup in there for match in lookup.served]
-            refusal.message = lacking_here(entries[0]) if entries else refusal.message
-        raise refusal
+    lookups = _look_up(view, arguments)
+    if not lookups.done:
+        raise Refusal("invalid_arguments", f"This holds no words that could name an alert. {_WHAT_TO_DO}")
+    if any(lookup.served for lookup in lookups.done):
+        return answer_for(view, lookups)
+    _refuse_if_not_served(view, lookups.done)
+    refusal = miss(view, lookups)
+    reviewed = view.reviewed if view.is_off_reviewed_branch else None
+    if reviewed:
+        entries = [match.entry for lookup in _look_up(reviewed, arguments).done for match in lookup.served]
+        refusal.message = lacking_here(entries[0]) if entries else refusal.message
+    raise refusal
 
-    chosen = _only_match(lookups)
-    about = next(lookup for lookup in answered if chosen is None or chosen in lookup.served)
-    rule = _shown_rule(about.rules[0]) if about.rules else None
-    reading = reading_of(view, chosen.entry, None, chosen.section) if chosen else None
+
+def _look_up(view: CallerView, arguments: AlertArguments) -> Lookups:
+    return look_up(arguments.alert, arguments.runbook_url, arguments.labels, view.alerts)
+
+
+def _refuse_if_not_served(view: CallerView, lookups: list[Lookup]) -> None:
+    """Raises the refusal of a runbook that exists but is not served, or of a source that is down."""
+    try:
+        for lookup in lookups:
+            if lookup.matches:
+                view.catalog.require_served(lookup.matches[0].entry)
+        view.catalog.refuse_if_unreachable(view.catalog.outages)
+    except Refusal as refusal:
+        refusal.details["alerts"] = unmatched_names(lookups)
+        raise
+
+
+def answer_for(view: CallerView, lookups: Lookups, max_chars: int = PAGE_CHARS) -> AlertResult:
+    """One of the lookups must have a served runbook. `max_chars` bounds the reading's text."""
+    answered = [lookup for lookup in lookups.done if lookup.served]
+    chosen = only_match(lookups.done)
+    # The reading's match is listed first.
+    answered.sort(key=lambda lookup: chosen not in lookup.served)
+    rules = answered[0].rules
+    rule = shown_rule(rules[0]) if rules else None
+    reading = section_reading(view, chosen.entry, chosen.section, max_chars) if chosen else None
     matches = _described(answered)
-    unmatched = _unmatched(lookups)
-    warnings = view.partial_warnings() + lookup_warnings(view, lookups, unmatched, left_out)
+    unmatched = unmatched_names(lookups.done)
+    warnings = view.partial_warnings() + lookup_warnings(view, lookups.done, unmatched, lookups.left_out)
     if reading is None:
         warnings.append(_several(len(matches)))
-    if len(about.rules) > 1:
-        warnings.append(f"{len(about.rules)} rules have this name and `rule` is the first. Pass `labels` to choose.")
+    if len(rules) > 1:
+        warnings.append(f"{len(rules)} rules have this name and `rule` is the first. Pass `labels` to choose.")
     if MASK in str(rule):
         warnings.append("A credential in the alert rule is masked.")
     return {
-        "matches": matches[:MATCHES_LISTED],
+        "matches": matches[:_MATCHES_LISTED],
         "unmatched": unmatched,
         "warnings": warnings,
         "rule": rule,
@@ -120,84 +134,36 @@ def find_runbook_for_alert(view: CallerView, arguments: AlertArguments) -> Alert
     }
 
 
-def _only_match(lookups: list[Lookup]) -> Match | None:
-    """The one place that the alerts lead to, if there is one. While any alert fires, a resolved one has no say."""
-    firing = [lookup for lookup in lookups if not lookup.alert.is_resolved]
-    places = {}
-    for lookup in firing or lookups:
-        for match in lookup.served:
-            places[match.entry, match.section] = match
-    return next(iter(places.values())) if len(places) == 1 else None
-
-
 def _several(count: int) -> str:
-    if count > MATCHES_LISTED:
-        return f"More than {MATCHES_LISTED} runbooks match, and only the first are listed. Ask the operator."
+    if count > _MATCHES_LISTED:
+        return f"More than {_MATCHES_LISTED} runbooks match, and only the first are listed. Ask the operator."
     if count == 1:
         return "Only an alert that is already resolved has a runbook, so none is opened."
     return f"{count} runbooks match. Read the one that fits, or ask the operator."
 
 
 def _described(lookups: list[Lookup]) -> list[AlertMatch]:
-    """One more than can be listed, at most."""
+    """Stops at one match more than can be listed, which is enough to tell that some are left out."""
     described: dict[object, AlertMatch] = {}
     for lookup in lookups:
         name = shown_name(lookup.alert.name) if lookup.alert.name else None
         for match in lookup.served:
-            if len(described) > MATCHES_LISTED:
+            if len(described) > _MATCHES_LISTED:
                 break
             pointer = point_at(match.entry, match.section)
-            key = (name, pointer["citation"])
-            described.setdefault(key, {"alert": name, **pointer, "matched_by": match.matched_by})
+            row: AlertMatch = {"alert": name, **pointer, "matched_by": match.matched_by, "certain": lookup.is_certain}
+            described.setdefault((name, pointer["citation"]), row)
     return list(described.values())
-
-
-def _unmatched(lookups: list[Lookup]) -> list[str]:
-    names = dict.fromkeys(lookup.alert.name for lookup in lookups if not lookup.served)
-    return [shown_name(name) for name in names if name]
-
-
-def _shown_rule(rule: AlertRule) -> ShownAlertRule:
-    return {
-        "alert": rule.name,
-        "expression": shorten(rule.expression, _EXPRESSION_CHARS),
-        "pending_for": rule.pending_for,
-        "labels": rule.labels,
-        "annotations": {name: shorten(text, _ANNOTATION_CHARS) for name, text in rule.annotations.items()},
-    }
-
-
-def _refusal(view: CallerView, lookups: list[Lookup], left_out: int) -> Refusal:
-    """Raises the refusal of a runbook that exists but is not served, or of a source that is down."""
-    for lookup in lookups:
-        if lookup.matches:
-            view.catalog.require_served(lookup.matches[0].entry)
-    view.catalog.refuse_if_unreachable(view.catalog.outages)
-
-    unmatched = _unmatched(lookups)
-    suggestions = []
-    for lookup in lookups[:_MISSES_WITH_SUGGESTIONS]:
-        suggestions += view.alerts.suggestions(lookup.alert.name or "")
-    subject = "this alert" if len(unmatched) == 1 else "these alerts"
-    sentences = [
-        f"There is no runbook for {subject}. Try search_runbooks with its description; "
-        "if nothing fits, say so, and do not fill in from memory.",
-        *why_missed(view, lookups[0], left_out),
-    ]
-    details: dict[str, Any] = {"unmatched": unmatched}
-    if view.sees_all:
-        rules = lookups[0].rules
-        details["rule"] = _shown_rule(rules[0]) if rules else None
-    return Refusal("no_runbook_for_alert", " ".join(sentences), dict.fromkeys(suggestions), **details)
 
 
 TOOL = Tool(
     name="find_runbook_for_alert",
     title="Find an alert's runbook",
     description=(
-        "Look up the runbook for an alert, exactly and never by guesswork. Pass the page as it arrived (a title, a "
-        "chat message or a webhook's JSON, from Alertmanager, Grafana, PagerDuty, Opsgenie, CloudWatch or Datadog), "
-        "or the alert's name with its runbook_url and labels. With one match, its text comes in `reading`."
+        "Look up the runbook for an alert. Pass the notification whole, as it arrived: text or JSON, from any sender, "
+        "in any wording. Or pass the alert's name, with its runbook_url and labels. With one match, its text comes in "
+        "`reading`. If a match is not `certain`, check that the runbook is for this alert. A miss has `candidates` to "
+        "read; say that there is no runbook only if its message does, or if nothing fits."
     ),
     arguments=AlertArguments,
     result=AlertResult,

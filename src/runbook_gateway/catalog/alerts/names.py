@@ -8,6 +8,7 @@ from typing import NamedTuple
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened, pages_in
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.alerts.globs import lists
 from runbook_gateway.documents.alerts.names import likely_headings, name_in, name_in_raw_heading, name_key
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
@@ -78,9 +79,14 @@ def _own_name(entry: Entry) -> str:
     return folder.rpartition("/")[2]
 
 
+def is_overview(entry: Entry, catalog: Catalog) -> bool:
+    """Whether it is the index page of a service that has other pages, and so is named after no alert."""
+    return entry.id.runbook is None and len(catalog.services[entry.id.service]) > 1
+
+
 def is_page_for(entry: Entry, alert: str) -> bool:
-    own_names = [_own_name(entry), *entry.document.meta.alerts]
-    return name_key(alert) in map(name_key, own_names)
+    listed = entry.document.meta.alerts
+    return name_key(alert) == name_key(_own_name(entry)) or any(lists(each, alert) for each in listed)
 
 
 def sections_named(entry: Entry, key: str) -> Iterator[Section]:

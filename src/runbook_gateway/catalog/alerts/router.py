@@ -5,13 +5,17 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
+from runbook_gateway.catalog.alerts.globs import AlertGlobs
+from runbook_gateway.catalog.alerts.known_names import KnownNames
+from runbook_gateway.catalog.alerts.mentions import UnservedPages
 from runbook_gateway.catalog.alerts.names import AlertNames, NameIndex, is_page_for, sections_including, sections_named
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.alerts.globs import is_glob
 from runbook_gateway.documents.alerts.link_templates import labels_used
-from runbook_gateway.documents.alerts.names import name_in, name_key
+from runbook_gateway.documents.alerts.names import name_in, name_key, parts_of
 from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.ids import fold, is_index
@@ -22,6 +26,7 @@ Labels = Mapping[str, Any]
 # A heading such as Impact stands on every page, and each would have to be parsed.
 _MAX_PAGES_BY_HEADING = 50
 _LINKS_REMEMBERED = 1024
+_MAX_WORDS_COMPARED = 12
 _SUGGESTIONS = 5
 _SUGGESTION_LIKENESS = 70
 
@@ -39,7 +44,13 @@ class AlertRouter:
     def __init__(self, catalog: Catalog, links: LinkResolver) -> None:
         self.catalog = catalog
         self.index = AlertNames(catalog)
+        self.known_names = KnownNames(self)
+        self.unserved_pages = UnservedPages(catalog)
         self._resolve = lru_cache(_LINKS_REMEMBERED)(links.for_alert)
+
+    @cached_property
+    def globs(self) -> AlertGlobs:
+        return AlertGlobs(naming for namings in self.index.listed.values() for naming in namings)
 
     @cached_property
     def _rules_by_key(self) -> dict[str, list[AlertRule]]:
@@ -53,7 +64,7 @@ class AlertRouter:
         """Names that look like alerts' and lead to a served runbook."""
         names = set(self._linked_pages)
         for entry in self.catalog.served:
-            names.update(entry.document.meta.alerts)
+            names.update(name for name in entry.document.meta.alerts if not is_glob(name))
             if not entry.file_name.islower() and not is_index(entry.path):
                 names.add(entry.file_name)
         return sorted(names)
@@ -93,6 +104,15 @@ class AlertRouter:
         key = name_key(alert)
         return key in self.index.listed or key in self.index.files or bool(self.rules(alert, {}))
 
+    def has_name(self, alert: str) -> bool:
+        """As `knows`, but a heading counts too, which takes longer to find."""
+        return self.knows(alert) or bool(self.by_heading(alert))
+
+    def declared_spellings(self, alert: str) -> list[str]:
+        """How the rules and the `alerts` keys that have this name spell it."""
+        listed = [naming.spelling for naming in self.index.listed.get(name_key(alert), [])]
+        return listed + [rule.name for rule in self.rules(alert, {})]
+
     def deciding_labels(self, alert: str) -> list[str]:
         """The only labels that can make a difference to where this alert leads."""
         names: set[str] = set()
@@ -107,14 +127,14 @@ class AlertRouter:
     def route(self, alert: str, rules: list[AlertRule], labels: Labels, links: Sequence[str] = ()) -> list[Match]:
         """Every match at the first level that has one, served or not."""
         matches = _followed([self._resolve(link, alert) for link in links], alert, "runbook_url")
-        if matches:
+        if matches or not alert:
             return matches
         for is_exact in (True, False):
             matches = self._declared(alert, rules, labels, is_exact)
             matches = matches or _named(self.index.files, alert, "file_name", is_exact)
             if matches:
                 return matches
-        return self._by_heading(alert)
+        return self.by_heading(alert) or self._by_glob(alert)
 
     def covering(self, rules: list[AlertRule]) -> list[Entry]:
         """The served runbooks that answer these rules, which share one name."""
@@ -128,7 +148,11 @@ class AlertRouter:
         listing = {match.entry for match in listed}
         return listed + [match for match in _followed(targets, alert, "alert_rule") if match.entry not in listing]
 
-    def _by_heading(self, alert: str) -> list[Match]:
+    def _by_glob(self, alert: str) -> list[Match]:
+        entries = dict.fromkeys(naming.entry for naming in self.globs.covering(alert))
+        return [Match(entry, None, "alerts") for entry in entries]
+
+    def by_heading(self, alert: str) -> list[Match]:
         key = name_key(alert)
         entries = dict.fromkeys(naming.entry for naming in self.index.likely_headings.get(key, []))
         matches = []
@@ -147,6 +171,16 @@ class AlertRouter:
                 ]
         exact = [match for match in matches if match.section and fold(name_in(match.section.title)) == fold(alert)]
         return exact or matches
+
+    def named_within(self, alert: str) -> list[Entry]:
+        """The pages whose own name is some of the alert's words, as Lag is of LagCritical. The longest come first."""
+        words = parts_of(alert)[:_MAX_WORDS_COMPARED]
+        entries = []
+        for length in range(len(words) - 1, 0, -1):
+            for start in range(len(words) - length + 1):
+                key = name_key(" ".join(words[start : start + length]))
+                entries += [entry for _, entry in self.index.listed.get(key, []) + self.index.files.get(key, [])]
+        return list(dict.fromkeys(entries))
 
     def suggestions(self, alert: str) -> list[str]:
         """The IDs of served runbooks that answer to a similar name."""

@@ -4,37 +4,37 @@ A title shows labels' values without their names. Alertmanager puts the alert's 
 groups by, or else first in the brackets, and leaves it out for a mixed group. So `postgres` may well stand first.
 """
 
-import re
+from typing import NamedTuple
 
 from runbook_gateway.catalog.alerts.router import AlertRouter
-from runbook_gateway.documents.alerts.names import name_key, words_of
-from runbook_gateway.documents.alerts.notification_text import Title
+from runbook_gateway.documents.alerts.alert import Title
+from runbook_gateway.documents.alerts.names import is_camel_case, name_key, parts_of, words_of
 from runbook_gateway.ids import fold
 
-_MAX_NAME_WORDS = 12
-# DiskFull, etcdNoLeader, CPUHigh, disk_full; but not PostgreSQL, nor kube-system.
-_SPELT_LIKE_ALERT = re.compile(r"\w+?(?:[A-Z][a-z]|_[A-Za-z])\w*")
-_CAPITALISED_WORD = re.compile(r"[A-Z][a-z]*")
+_MAX_NAME_WORDS = 20
 
 
-def name_in_title(title: Title, router: AlertRouter) -> str | None:
-    """By the best evidence first: that a rule or an `alerts` key names it, then how it is spelt."""
-    places = [words for words in (title.grouped, title.others) if words]
-    for words in places:
-        name = _declared_start(words, router)
-        if name:
-            return name
-    spelt = [name for words in places if (name := _start_spelt_like_alert(words, router))]
-    if spelt:
-        # A job called node_exporter may stand before DiskFull.
-        return min(spelt, key=str.islower)
-    for words in places:
-        if _may_be_short_name(words, words is title.grouped, router):
-            return words[0]
-    # A team's own template may put a cluster or a severity in front.
-    for word in title.grouped:
-        if _is_declared(word, router) or _SPELT_LIKE_ALERT.fullmatch(word):
-            return word
+class TitleName(NamedTuple):
+    name: str
+    is_certain: bool
+
+
+def name_in_title(title: Title, router: AlertRouter) -> TitleName | None:
+    """Returns None where no words stand out from the values of other labels, as in `postgres (critical)`."""
+    in_group = _start_of(title.grouped, router)
+    in_brackets = _start_of(title.others, router)
+    for name in (in_group, in_brackets):
+        if name and (router.declared_spellings(name) or (is_camel_case(name) and router.globs.singles_out(name))):
+            return TitleName(name, is_certain=True)
+    if in_group:
+        return _in_group(in_group, title, router)
+    if in_brackets:
+        # In `Replica lag (EuWest)`, the name may well be the words in front.
+        is_group_of_values = all(word == word.lower() for word in title.grouped)
+        may_go_on = not is_camel_case(in_brackets) and " " in in_brackets
+        return TitleName(in_brackets, is_group_of_values and not may_go_on and not title.is_of_several)
+    if len(title.grouped) == 1 and _may_be_short_name(title.grouped[0], router):
+        return TitleName(title.grouped[0], is_certain=not title.is_of_several and not title.others)
     return None
 
 
@@ -49,60 +49,49 @@ def labels_in_title(title: Title, name: str, router: AlertRouter) -> dict[str, s
     return {label: found.pop() for label, found in values.items() if len(found) == 1}
 
 
-def _declared_spellings(name: str, router: AlertRouter) -> list[str]:
-    spellings = [naming.spelling for naming in router.index.listed.get(name_key(name), [])]
-    return spellings + [rule.name for rule in router.rules(name, {})]
+def _in_group(name: str, title: Title, router: AlertRouter) -> TitleName:
+    if name == " ".join(title.grouped):
+        return TitleName(name, is_certain=not title.is_of_several)
+    if not router.has_name(name) and not router.globs.covering(name):
+        # A team's own template may put a cluster or a product in front.
+        for word in title.grouped[1:]:
+            if is_camel_case(word) and router.has_name(word):
+                return TitleName(word, is_certain=False)
+    # After DiskFull comes another label's value. After OpenSearch or High CPU, the name may go on.
+    files = router.index.files.get(name_key(name), [])
+    is_product = any(len(parts_of(naming.spelling)) == 1 for naming in files)
+    is_whole = is_camel_case(name) and not is_product
+    return TitleName(name, is_whole and not title.is_of_several)
 
 
-def _is_declared(name: str, router: AlertRouter) -> bool:
-    return bool(_declared_spellings(name, router))
+def _start_of(words: tuple[str, ...], router: AlertRouter) -> str | None:
+    """Returns the longest known name that the words start with, or else a first word in CamelCase."""
+    for count in range(min(len(words), _MAX_NAME_WORDS), 1, -1):
+        start = " ".join(words[:count])
+        if _is_one_name(start, router):
+            return start
+    if not words:
+        return None
+    word = words[0]
+    files = router.index.files.get(name_key(word), [])
+    is_file = not word.islower() and any(word == spelling or len(parts_of(spelling)) > 1 for spelling, _ in files)
+    return word if is_file or is_camel_case(word) or router.declared_spellings(word) else None
 
 
-def _longer_starts(words: tuple[str, ...]) -> list[str]:
-    """The first two words or more, longest first: Grafana's names have spaces, and the folder follows them."""
-    return [" ".join(words[:count]) for count in range(min(len(words), _MAX_NAME_WORDS), 1, -1)]
-
-
-def _is_one_name(start: str, spellings: list[str]) -> bool:
+def _is_one_name(start: str, router: AlertRouter) -> bool:
     """`Disk Full` is DiskFull. But `HighLatency api` is a name and a label, and not HighLatencyApi."""
     first_word = start.partition(" ")[0]
-    if first_word.islower() or _SPELT_LIKE_ALERT.fullmatch(first_word):
+    spellings = router.declared_spellings(start)
+    if not first_word.islower():
+        key = name_key(start)
+        namings = router.index.files.get(key) or router.index.likely_headings.get(key, [])
+        spellings += [naming.spelling for naming in namings]
+    if first_word.islower() or is_camel_case(first_word):
         return any(words_of(spelling) == words_of(start) for spelling in spellings)
     return bool(spellings)
 
 
-def _declared_start(words: tuple[str, ...], router: AlertRouter) -> str | None:
-    for start in _longer_starts(words):
-        if _is_one_name(start, _declared_spellings(start, router)):
-            return start
-    return words[0] if _is_declared(words[0], router) else None
-
-
-def _start_spelt_like_alert(words: tuple[str, ...], router: AlertRouter) -> str | None:
-    first_word = words[0]
-    is_like_alert = _SPELT_LIKE_ALERT.fullmatch(first_word) is not None
-    if is_like_alert and name_key(first_word) in router.index.files and not _CAPITALISED_WORD.fullmatch(_second(words)):
-        return first_word
-    if not first_word.islower():
-        for start in _longer_starts(words):
-            key = name_key(start)
-            namings = router.index.files.get(key) or router.index.likely_headings.get(key, [])
-            if _is_one_name(start, [naming.spelling for naming in namings]):
-                return start
-    return first_word if is_like_alert else None
-
-
-def _second(words: tuple[str, ...]) -> str:
-    return words[1] if len(words) > 1 else ""
-
-
-def _may_be_short_name(words: tuple[str, ...], is_grouped: bool, router: AlertRouter) -> bool:
-    """Watchdog or HighCPU, but not the first word of `Postgres replication lag`."""
-    word = words[0]
-    if word.islower() or not word.isalnum() or not word[0].isalpha():
-        return False
-    if any(naming.spelling == word for naming in router.index.files.get(name_key(word), [])):
-        return True
-    if fold(word) in router.catalog.services or word.isupper():
-        return False
-    return (is_grouped and len(words) == 1) or not _CAPITALISED_WORD.fullmatch(word)
+def _may_be_short_name(word: str, router: AlertRouter) -> bool:
+    """Heartbeat and HighCPU may be names, but not a service's name, nor PROD."""
+    is_capitalised = word.isalnum() and word[0].isupper() and not word.isupper()
+    return is_capitalised and fold(word) not in router.catalog.services

@@ -9,6 +9,10 @@ from runbook_gateway.ids import fold
 _SEPARATORS = re.compile(r"[\s_.:/–—-]+")
 # p9.9 is not p99.
 _DROPPED_SEPARATORS = re.compile(r"(?<!\d) | (?!\d)")
+# The places between the words of KubeAPIDown.
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
+_CAMEL_CASE = re.compile(r"[a-z\d][A-Z]+[a-z]|[A-Z]{2}[a-z]{2}")
 _QUOTES = "\"'`“”‘’«»*"
 # A number or an emoji in front.
 _ORNAMENT = re.compile(r"""(?:\d[\d.]{0,8}[.)]\s+|[^\w\s"'`“‘«*(\[]{1,8}\s+)?""")
@@ -37,6 +41,21 @@ def name_key(name: str) -> str:
 
 def words_of(name: str) -> list[str]:
     return _SEPARATORS.sub(" ", fold(name)).split()
+
+
+def parts_of(name: str) -> list[str]:
+    """Splits a name into words, however it joins them: `KubeAPIDown` gives kube, api and down."""
+    return _LETTERS_AND_DIGITS.findall(fold(_HUMP.sub(" ", name)))
+
+
+def words_apart(name: str) -> str:
+    """Spells a name or a glob with one space between its words, and keeps any other mark."""
+    return _SEPARATORS.sub(" ", fold(_HUMP.sub(" ", name)))
+
+
+def is_camel_case(name: str) -> bool:
+    """DiskFull, etcdNoLeader and CPUHigh are spelt as alerts' names are. PostgreSQL and VMs are not."""
+    return " " not in name and _CAMEL_CASE.search(name) is not None
 
 
 def name_in(heading: str) -> str:

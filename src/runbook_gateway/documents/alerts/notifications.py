@@ -1,47 +1,75 @@
-"""The alerts in a notification, as it arrived. It is untrusted: only names, labels and links are taken from it."""
+"""A notification, as it arrived. It is untrusted: nothing of it is ever given back but alerts' names."""
 
 import json
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
-from runbook_gateway.documents.alerts.notification_text import (
-    Alert,
-    alerts_in_text,
-    any_links,
-    labelled_alerts,
-    runbook_links,
-)
+from runbook_gateway.documents.alerts.alert import Alert, labelled_alerts
+from runbook_gateway.documents.alerts.names import parts_of
+from runbook_gateway.documents.alerts.notification_links import all_links, runbook_links, without_links
+from runbook_gateway.documents.alerts.notification_text import alerts_in_text
+from runbook_gateway.documents.alerts.plain_text import plain_text
+from runbook_gateway.documents.alerts.states import says_resolved
+from runbook_gateway.ids import nfc
 
 MAX_BYTES = 64 * 1024
-_MAX_DEPTH = 10
-# The keys under which one service wraps another's message. Nothing is looked for under any other.
-_ENVELOPES = (
-    *("alerts", "data"),  # Alertmanager, Grafana and Prometheus
-    *("payload", "event", "incident", "messages", "body", "custom_details", "details", "firing"),  # PagerDuty
-    *("alert",),  # Opsgenie
-    *("Records", "Sns", "Message", "detail", "alarmData"),  # CloudWatch, through SNS, EventBridge or Lambda
-    *("attachments", "blocks", "message", "text", "embeds"),  # chat
-)
-_TITLES = ("title", "summary", "alert_title", "event_title", "message", "Subject", "subject")
-_TEXTS = (*_TITLES, "description", "text", "fallback", "pretext", "body", "details", "firing", "resolved")
+_MAX_DEPTH = 30
+_JSON_STARTS_WITHIN_CHARS = 200
+_MAX_DESCRIPTION_LINKS = 10
+
+
+class Notification:
+    def __init__(self, written: str) -> None:
+        # Text that is copied from a chat often has a code fence around it.
+        self.written = nfc(written.removeprefix("\ufeff").strip().removeprefix("```").removesuffix("```").strip())
+        self._json = _json_in(self.written)
+
+    @property
+    def is_json(self) -> bool:
+        return self._json is not None
+
+    @cached_property
+    def text(self) -> str:
+        """All that it says. Of JSON, each string is a line, with its key as the label."""
+        if self._json is None:
+            # JSON that was cut short still has its line breaks escaped.
+            return plain_text(self.written.replace("\\n", "\n"))
+        return "\n".join(_lines(self._json, "", 0))
+
+    @cached_property
+    def words(self) -> str:
+        """Its text without the URLs."""
+        return without_links(self.text)
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        """Those that a format we know tells of. A bare name has no format."""
+        objects = list(_objects(self._json, 0))
+        for read in (_alert_object, _cloudwatch_alarm):
+            alerts = [alert for each in objects for alert in read(each)]
+            if alerts:
+                return alerts
+        # A block of labels in one of the strings lists a group's alerts, of which the common labels say less.
+        if "alertname = " not in self.written:
+            alerts = [alert for each in objects for alert in _common_labels(each)]
+            if alerts:
+                return self._with_rest_of_message(alerts[0]) if len({alert.name for alert in alerts}) == 1 else alerts
+        return alerts_in_text(self.text)
+
+    def _with_rest_of_message(self, alert: Alert) -> list[Alert]:
+        """Where a message is about one alert, its link and its state may stand anywhere in it."""
+        is_resolved = alert.is_resolved or says_resolved("", self.text)
+        return [alert._replace(links=alert.links or runbook_links(self.text), is_resolved=is_resolved)]
 
 
 def alerts_in(notification: str) -> list[Alert]:
-    """Empty if it has no form that we know. A bare name has none."""
-    message = _json_in(notification)
-    if message is None:
-        return alerts_in_text(notification)
-    parts = list(_parts(message, 0))
-    for read in (_alert_object, _cloudwatch_alarm, _label_text, _common_labels):
-        alerts = [alert for part in parts for alert in read(part)]
-        if alerts:
-            return alerts
-    return _from_titles(parts)
+    return Notification(notification).alerts
 
 
-def _json_in(text: str) -> Any:
-    """The object or list that `text` is, perhaps in a code fence or after a few words. None if it is not JSON."""
-    start = text.find("{", 0, 200)
+def _json_in(text: str) -> list[Any] | None:
+    """Returns the JSON in `text` between the words before and after it, or None if it holds none."""
+    start = text.find("{", 0, _JSON_STARTS_WITHIN_CHARS)
     if start < 0 or '"' not in text[start : start + 80]:
         return None
     before = text[:start].rstrip()
@@ -51,27 +79,54 @@ def _json_in(text: str) -> Any:
         # A title or a block of labels, with JSON somewhere in it.
         return None
     try:
-        return json.JSONDecoder(strict=False).raw_decode(text, start)[0]
+        value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
     except (ValueError, RecursionError):
         return None
+    return [text[:start], value, text[end:]]
 
 
-def _parts(value: Any, depth: int) -> Iterator[dict[str, Any]]:
-    """The message and each that is wrapped in it, outermost first."""
+def _unwrapped(value: Any) -> Any:
+    """One service often passes on another's JSON as a string."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        return _json_in(value) or value
+    return value
+
+
+def _objects(value: Any, depth: int) -> Iterator[dict[str, Any]]:
+    """Yields each object in the value, outermost first, without looking inside an alert."""
+    value = _unwrapped(value)
+    if isinstance(value, dict):
+        yield value
+        value = [] if "alertname" in _object(value, "labels") else list(value.values())
+    if isinstance(value, list) and depth < _MAX_DEPTH:
+        for item in value:
+            yield from _objects(item, depth + 1)
+
+
+def _lines(value: Any, key: str, depth: int) -> Iterator[str]:
     if depth > _MAX_DEPTH:
         return
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        value = _json_in(value)
+    value = _unwrapped(value)
     if isinstance(value, list):
         for item in value:
-            yield from _parts(item, depth + 1)
+            yield from _lines(item, key, depth + 1)
     elif isinstance(value, dict):
-        yield value
-        if "labels" in value:
-            return
-        for key in _ENVELOPES:
-            if key in value:
-                yield from _parts(value[key], depth + 1)
+        url = _text(value, "url", "href")
+        if url:
+            # A button's words say what its link is.
+            yield f"<{url}|{_text(value, 'text') or _text(_object(value, 'text'), 'text')}>"
+        for inner_key, item in value.items():
+            yield from _lines(item, inner_key, depth + 1)
+    elif isinstance(value, str) and value.strip():
+        yield _line(key, plain_text(nfc(value)).strip())
+
+
+def _line(key: str, text: str) -> str:
+    if not key:
+        return text
+    # With its words apart, a key such as `group_key` is not taken for a name.
+    label = " ".join(parts_of(key))
+    return f"{label}:\n{text}" if "alertname = " in text else f"{label}: {text}"
 
 
 def _object(part: dict[str, Any], key: str) -> dict[str, Any]:
@@ -88,7 +143,7 @@ def _text(part: dict[str, Any], *keys: str) -> str:
 
 
 def _alert_object(part: dict[str, Any]) -> list[Alert]:
-    """One alert of a webhook, or of Alertmanager's or Prometheus's API."""
+    """Reads one alert of a webhook, or of Alertmanager's or Prometheus's API."""
     return labelled_alerts(_object(part, "labels"), _object(part, "annotations"), part.get("status") == "resolved")
 
 
@@ -98,49 +153,11 @@ def _cloudwatch_alarm(part: dict[str, Any]) -> list[Alert]:
         return []
     description = _text(part, "AlarmDescription") or _text(_object(part, "configuration"), "description")
     state = _text(part, "NewStateValue") or _text(_object(part, "state"), "value")
-    return [Alert(name, {}, any_links(description), state == "OK")]
-
-
-def _label_text(part: dict[str, Any]) -> list[Alert]:
-    """The block of labels that Alertmanager gives PagerDuty as details, and Opsgenie as the description."""
-    alerts = []
-    for key in _TEXTS:
-        text = _text(part, key)
-        if "Labels:" in text:
-            heading = "Alerts Resolved:\n" if key == "resolved" else ""
-            alerts += [alert for alert in alerts_in_text(heading + text) if alert.name]
-    return alerts
+    links = runbook_links(description) or all_links(description)[:_MAX_DESCRIPTION_LINKS]
+    return [Alert(name, is_resolved=state == "OK", links=links, annotations={"description": description})]
 
 
 def _common_labels(part: dict[str, Any]) -> list[Alert]:
-    """A webhook without its list of alerts, Opsgenie's details, or only the labels."""
+    """Reads a webhook without its list of alerts, Opsgenie's details, or only the labels."""
     labels = _object(part, "groupLabels") | _object(part, "commonLabels") or part
     return labelled_alerts(labels, _object(part, "commonAnnotations"), part.get("status") == "resolved")
-
-
-def _from_titles(parts: list[dict[str, Any]]) -> list[Alert]:
-    texts = []
-    for part in parts:
-        texts += [_text(part, key) for key in _TEXTS]
-        texts += _buttons(part)
-    whole = "\n".join(dict.fromkeys(texts))
-    alerts = alerts_in_text(whole)
-    if any(alert.name or alert.title for alert in alerts):
-        return alerts
-    # A team's own template may make the name the whole title.
-    for part in parts:
-        title = _text(part, "ruleName", *_TITLES).strip()
-        if title:
-            return [Alert(title, {}, runbook_links(whole), may_be_prose=True)]
-    return alerts
-
-
-def _buttons(part: dict[str, Any]) -> list[str]:
-    """Slack's buttons and PagerDuty's links, as Slack would write them in text."""
-    written = []
-    for key in ("actions", "links"):
-        buttons = part.get(key)
-        for button in buttons if isinstance(buttons, list) else []:
-            if isinstance(button, dict):
-                written.append(f"<{_text(button, 'url', 'href')}|{_text(button, 'text')}>")
-    return written

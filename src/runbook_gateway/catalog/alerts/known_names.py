@@ -1,0 +1,265 @@
+"""Finding the names that we know in a text whose format we do not know.
+
+The text is split into words once, and each run of words is looked up in a table. So the time depends on the text's
+length, and not on how many names there are.
+"""
+
+import re
+import string
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from runbook_gateway.catalog.alerts.names import is_overview
+from runbook_gateway.documents.alerts.alert import FoundBy
+from runbook_gateway.documents.alerts.names import is_camel_case, name_key, parts_of, words_of
+from runbook_gateway.documents.alerts.places import Place, labelled_values, place_of
+from runbook_gateway.text import CJK
+
+if TYPE_CHECKING:
+    from runbook_gateway.catalog.alerts.router import AlertRouter
+
+_PUNCTUATION = (string.punctuation + string.whitespace).encode()
+_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_OTHER_SYMBOL = re.compile(r"[^\x00-\x7f\w]")
+_ORNAMENTS = re.compile(r"\A[\W_]+|[\W_]+\Z")
+# Chinese and Japanese put no space around a Latin name.
+_CJK_RUN = re.compile(f"[{CJK}]+")
+_JOINED_WORDS = re.compile(r"\b[^\W_]\w*?(?:[A-Z]|[_-]\w)[\w-]*+")
+# A word that this many pages use, such as GitHub or on-call, is a part of the team's language.
+_PAGES_WITH_COMMON_WORD = 5
+_WORDS_REMEMBERED = 1024
+
+
+class Find(NamedTuple):
+    # As the text spells it.
+    name: str
+    found_by: FoundBy
+    place: Place
+
+
+class _Run(NamedTuple):
+    """Where the text has the letters of a known name."""
+
+    start: int
+    end: int
+    letters: str
+
+
+class KnownNames:
+    def __init__(self, router: "AlertRouter") -> None:
+        self._router = router
+        self._is_common = lru_cache(_WORDS_REMEMBERED)(self._is_on_many_pages)
+
+    def in_text(self, text: str) -> list[Find]:
+        """Lists the known names in the order of the text. The longest wins over any inside it."""
+        text = _with_spaces_around_latin(text)
+        finds = []
+        for outer, inner_runs in _nested(self._runs(text)):
+            find = self._longest(text, [outer, *inner_runs])
+            if find:
+                finds.append(find)
+        if self._router.globs:
+            finds = self._with_globs(text, finds)
+        return finds
+
+    @cached_property
+    def _spellings(self) -> dict[str, set[str]]:
+        """Every name that may be known, by its letters. Whether it is, the router tells for the few that are found."""
+        index = self._router.index
+        spellings = {rules[0].name for rules in self._router.catalog.alert_rules.values()}
+        for names in (index.listed, index.files):
+            spellings.update(
+                naming.spelling for namings in names.values() for naming in namings if "*" not in naming.spelling
+            )
+        for namings in index.likely_headings.values():
+            spellings.update(naming.spelling for naming in namings if " " not in naming.spelling)
+        by_letters: dict[str, set[str]] = {}
+        for spelling in spellings:
+            by_letters.setdefault("".join(parts_of(spelling)), set()).add(spelling)
+        return by_letters
+
+    @cached_property
+    def _beginnings(self) -> set[str]:
+        """For KubeAPIDown: kube, kubeapi and kubeapidown."""
+        beginnings: set[str] = set()
+        for spellings in self._spellings.values():
+            for spelling in spellings:
+                beginnings.update(accumulate(parts_of(_with_spaces_around_latin(spelling))))
+        return beginnings
+
+    def _runs(self, text: str) -> Iterator[_Run]:
+        # Each mark becomes one space, so that the words' lengths still add up to their places in the text.
+        spaced = text.encode(errors="replace").translate(_TO_SPACES).decode()
+        if not spaced.isascii():
+            spaced = _OTHER_SYMBOL.sub(" ", spaced)
+        words = spaced.casefold().split(" ")
+        beginnings = self._beginnings
+        firsts = [number for number, word in enumerate(words) if word in beginnings]
+        if not firsts:
+            return
+        letters_before = [0, *accumulate(map(len, words if spaced.isascii() else spaced.split(" ")))]
+        for first in firsts:
+            letters = ""
+            for last in range(first, len(words)):
+                letters += words[last]
+                if letters not in beginnings:
+                    break
+                if words[last] and letters in self._spellings:
+                    yield _Run(letters_before[first] + first, letters_before[last + 1] + last, letters)
+
+    def _longest(self, text: str, runs: list[_Run]) -> Find | None:
+        """`runs` has the longest first, and then those inside it."""
+        for run in runs:
+            place = place_of(text, run.start, run.end)
+            name = self._whole_name(text[run.start : run.end], run.letters, place)
+            found_by = name and self._evidence(name, place)
+            if not name or not found_by:
+                continue
+            # In "High CPU usage on workers fired", a rule's High CPU is only a part of a file's name.
+            outer = runs[0]
+            if run is not outer:
+                outer_place = place_of(text, outer.start, outer.end)
+                outer_name = self._whole_name(text[outer.start : outer.end], outer.letters, outer_place)
+                if outer_name and name_key(outer_name) in self._router.index.files:
+                    return Find(outer_name, found_by, outer_place)
+            return Find(name, found_by, place)
+        return None
+
+    def _whole_name(self, written: str, letters: str, place: Place) -> str | None:
+        """Returns the name that these words spell, unless they are only a part of a longer word."""
+        if place.joined_by == "_" or (place.joined_by == "-" and not is_camel_case(written)) or place.is_cut_short:
+            return None
+        pieces = re.findall(r"[\w-]+", written)
+        is_name_and_more = len(pieces) > 1 and any(is_camel_case(piece) or "_" in piece for piece in pieces)
+        for spelling in sorted(self._spellings[letters]):
+            # `HighLatency api` is a name and a label, and not HighLatencyApi.
+            if is_name_and_more and len(words_of(spelling)) < len(words_of(written)):
+                continue
+            if name_key(spelling) == name_key(written):
+                return written
+            # Words are found without the marks around them, such as the last bracket of `Latency (ms)`.
+            if name_key(_ORNAMENTS.sub("", spelling)) == name_key(written):
+                return spelling
+        return None
+
+    def _evidence(self, name: str, place: Place) -> FoundBy | None:
+        declared = self._router.declared_spellings(name)
+        if declared:
+            return _as_declared(name, declared, place)
+        return self._as_file(name, place) or self._as_heading(name, place)
+
+    def _as_file(self, name: str, place: Place) -> FoundBy | None:
+        for spelling, entry in self._router.index.files.get(name_key(name), []):
+            if spelling == name and _is_numbered_word(name):
+                return "camel_case"
+            if len(parts_of(spelling)) == 1:
+                # The file diskfull.md does not show that its name has two words.
+                if is_camel_case(name) and (place.is_title or len(parts_of(name)) > 2):
+                    return "camel_case"
+            elif _is_plain_word(name) and not _is_known_without_breaks(name, spelling, place):
+                continue
+            elif name.isalnum() and not name.islower():
+                return "camel_case"
+            elif place.is_title:
+                return "label"
+            elif is_overview(entry, self._router.catalog):
+                continue
+            elif place.is_labelled:
+                return "word"
+            elif len(name.split()) == 1:
+                return self._as_joined_words(name)
+        return None
+
+    def _as_heading(self, name: str, place: Place) -> FoundBy | None:
+        headings = self._router.index.likely_headings.get(name_key(name), [])
+        if not _is_spelt_as_one(name, place) or not any(_is_spelt_as_one(each.spelling, place) for each in headings):
+            return None
+        if not place.is_title and len(parts_of(name)) == 2 and self._is_common(name):
+            return None
+        if not self._router.by_heading(name):
+            return None
+        return "word" if name.islower() and not place.is_title else "camel_case"
+
+    def _as_joined_words(self, name: str) -> FoundBy | None:
+        """English joins two words with a hyphen too, as in on-call or read-only."""
+        if "_" in name or len(parts_of(name)) > 2:
+            return "word"
+        return None if self._is_common(name) else "prose"
+
+    def _is_on_many_pages(self, word: str) -> bool:
+        count = 0
+        for entry in self._router.catalog.served:
+            count += word in entry.document.body
+            if count > _PAGES_WITH_COMMON_WORD:
+                return True
+        return False
+
+    def _with_globs(self, text: str, finds: list[Find]) -> list[Find]:
+        """A glob does not say where a name ends, so it is tried on single words and on what follows a label."""
+        by_start = {find.place.start: find for find in finds}
+        spans = [found.span() for found in _JOINED_WORDS.finditer(text)]
+        spans += [(place.start, place.end) for place in labelled_values(text) if place.is_title]
+        covered = lru_cache(maxsize=None)(self._router.globs.singles_out)
+        for start, end in spans:
+            name = text[start:end]
+            if start in by_start or _is_plain_word(name) or not covered(name):
+                continue
+            place = place_of(text, start, end)
+            holds_a_name = any(start <= inner < end for inner in by_start)
+            if not holds_a_name and not place.is_cut_short:
+                by_start[start] = Find(name, "declared" if is_camel_case(name) or place.is_title else "word", place)
+        return [by_start[start] for start in sorted(by_start)]
+
+
+def _with_spaces_around_latin(text: str) -> str:
+    return text if text.isascii() else _CJK_RUN.sub(r" \g<0> ", text)
+
+
+def _nested(runs: Iterator[_Run]) -> list[tuple[_Run, list[_Run]]]:
+    """Pairs each run that lies in no other with those inside it, longest first."""
+    groups: list[tuple[_Run, list[_Run]]] = []
+    for run in sorted(runs, key=lambda run: (run.start, -run.end)):
+        if groups and run.end <= groups[-1][0].end:
+            groups[-1][1].append(run)
+        else:
+            groups.append((run, []))
+    for _, inner_runs in groups:
+        inner_runs.sort(key=lambda run: run.start - run.end)
+    return groups
+
+
+def _as_declared(name: str, declared: list[str], place: Place) -> FoundBy | None:
+    if _is_plain_word(name):
+        is_name = any(_is_known_without_breaks(name, spelling, place) for spelling in declared)
+        # Only a title tells Watchdog the alert from Watchdog the word.
+        is_title = place.is_title and name in declared and not name.islower()
+        return "declared" if is_name or is_title else None
+    has_same_words = any(words_of(name) == words_of(spelling) for spelling in declared)
+    if has_same_words or place.is_labelled or name.replace("_", "").isalnum():
+        return "declared"
+    # DiskFull is not in "Check the disk. Full backups are kept."
+    return "prose" if re.fullmatch(r"[\w -]+", name) else None
+
+
+def _is_plain_word(name: str) -> bool:
+    return name.isalpha() and len(parts_of(name)) == 1
+
+
+def _is_known_without_breaks(word: str, spelling: str, place: Place) -> bool:
+    """`DISKFULL` and `kubenodenotready` can only be names, but `timeout` need not be TimeOut."""
+    count = len(parts_of(spelling))
+    return count > 2 or (count == 2 and (word.isupper() or place.is_title))
+
+
+def _is_numbered_word(name: str) -> bool:
+    """Error500 and Http5xx have two words, though no capital shows it. S3 and k8s do not."""
+    return re.fullmatch(r"[A-Z][A-Za-z]{2,}\d\w*", name) is not None
+
+
+def _is_spelt_as_one(name: str, place: Place) -> bool:
+    if not re.fullmatch(r"\w+", name):
+        return False
+    # HighCPU is spelt as PostgreSQL is, so it takes a title to make it a name.
+    return is_camel_case(name) or "_" in name or len(parts_of(name)) > (1 if place.is_title else 2)

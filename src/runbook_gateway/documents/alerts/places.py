@@ -1,0 +1,73 @@
+"""What the place of some words in a notification says of them: `Triggered: Queue backlog` is a name after a label."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from runbook_gateway.documents.alerts.names import is_camel_case
+
+# How far a line is followed on each side, so that one long line costs no more than many short ones.
+_REACH_CHARS = 200
+_LABEL_END = re.compile(r"[:：=\]][\W_]*+\Z")
+_LABELLED_LINE = re.compile(
+    r"^[^\n]{1,100}?(?:[:：]\**\s| = |\] )[^\w\n]*+(\w[^\n]{0,200}?)[ \t*`\"'.]*$", re.MULTILINE
+)
+_TITLE_LABEL = re.compile(r"(?i)alert|alarm|rule|monitor|trigger|problem|title|subject|summary|\A\W*name")
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_TITLE_WITHIN_CHARS = 4000
+_ONLY_MARKS = re.compile(r"[\W_]*")
+_JOINED_BEFORE = re.compile(r"[^\W_]([_-])\Z")
+_JOINED_AFTER = re.compile(r"([_-])[^\W_]")
+
+
+class Place(NamedTuple):
+    start: int
+    end: int
+    # The rest of the line, on each side of the words.
+    before: str
+    after: str
+    is_on_first_line: bool
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the words are all of the line after a label."""
+        return bool(_ONLY_MARKS.fullmatch(self.after) and _LABEL_END.search(self.before))
+
+    @property
+    def is_title(self) -> bool:
+        """Whether that label introduces an alert, where another may introduce a host or a job."""
+        return self.is_labelled and (self.is_on_first_line or _TITLE_LABEL.search(self.before) is not None)
+
+    @property
+    def joined_by(self) -> str:
+        """The hyphen or underscore that makes the words a part of a longer name, if there is one."""
+        joints = [_JOINED_BEFORE.search(self.before[-2:]), _JOINED_AFTER.match(self.after)]
+        return max((joint[1] for joint in joints if joint), default="")
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.after.startswith("…")
+
+
+def place_of(text: str, start: int, end: int) -> Place:
+    before = text[max(0, start - _REACH_CHARS) : start].rpartition("\n")[2]
+    after = text[end : end + _REACH_CHARS].partition("\n")[0]
+    return Place(start, end, before, after, is_on_first_line=len(before) == start)
+
+
+def labelled_values(text: str) -> Iterator[Place]:
+    """Yields the rest of each line that starts with a label."""
+    for found in _LABELLED_LINE.finditer(text):
+        yield place_of(text, *found.span(1))
+
+
+def title_in(text: str) -> Place | None:
+    """Finds what best stands for an unknown alert's name: the words after a title's label, or the first line."""
+    opening = text[:_TITLE_WITHIN_CHARS]
+    titles = [place for place in labelled_values(opening) if place.is_title]
+    named = [place for place in titles if is_camel_case(text[place.start : place.end])]
+    labelled_as_title = [place for place in titles if _TITLE_LABEL.search(place.before)]
+    for place in (*named, *labelled_as_title):
+        return place
+    first_line = _LINE.search(text)
+    return place_of(text, *first_line.span()) if first_line else None
