@@ -123,6 +123,10 @@ def test_with_nothing_certain_it_takes_the_one_manual(project, files, expected):
         (numbered("docs/alert-runbooks", 2) | numbered("docs", 3) | CODE, ["docs/alert-runbooks (2 pages)"]),
         (numbered("src/runbooks", 2) | {f"src/runbooks/{n}.py": "" for n in "abc"}, ["src/runbooks (2 pages)"]),
         (plain("runbooks/db/README.md") | {"runbooks/db/fix.sh": ""}, ["runbooks/db/README.md (1 page)"]),
+        (
+            numbered("manual", 12) | plain("docs/index.md") | MKDOCS | {f"src/{n}.py": "" for n in range(20)},
+            ["manual (12 pages)", "docs/index.md (1 page)"],
+        ),
         (numbered("tests/runbooks", 2) | CODE, ["tests/runbooks (2 pages)"]),
         (
             numbered("docs", 2) | numbered("api/docs", 3) | MKDOCS | {"api/mkdocs.yml": ""},

@@ -8,6 +8,10 @@ from runbook_gateway.onboarding.linked_pages import linked_pages
 from runbook_gateway.onboarding.page_kinds import is_sample, name_of
 from runbook_gateway.onboarding.survey import Survey, is_named_for_runbooks
 
+# A site is the repository's manual only if it has this share of the Markdown pages.
+_MIN_SITE_SHARE_AMONG_PAGES = 1 / 2
+_MIN_SITE_SHARE_AMONG_CODE = 1 / 10
+
 
 def choose_places(survey: Survey, rules: list[AlertRule], repository_name: str) -> list[str]:
     """A place is a folder or one page. There is none if the user must choose."""
@@ -57,6 +61,6 @@ def _only_manual(survey: Survey) -> list[str]:
         return [common_folder(markdown)] if holds_little_else else []
 
     [site] = survey.sites
-    # In a repository of pages, those outside the site may be a second and larger manual.
-    is_outnumbered = survey.is_mostly_pages("") and 2 * len(survey.markdown_in(site)) < len(markdown)
-    return [site] if survey.markdown_in(site) and not is_outnumbered else []
+    # The pages outside the site may be the real manual. Beside code, many of them are only design notes.
+    min_share = _MIN_SITE_SHARE_AMONG_PAGES if survey.is_mostly_pages("") else _MIN_SITE_SHARE_AMONG_CODE
+    return [site] if len(survey.markdown_in(site)) >= min_share * len(markdown) else []

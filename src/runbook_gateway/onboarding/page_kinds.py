@@ -15,7 +15,7 @@ _BOILERPLATE = re.compile(
 _BOILERPLATE_IN_CAPITALS = ("SECURITY", "SUPPORT", "ADOPTERS", "USERS", "ROADMAP", "LICENSING", "DESIGN")
 _SAMPLES_FOLDER = re.compile(r"tests?|testdata|e2e|fixtures?|__\w+__|examples?|samples?", re.IGNORECASE)
 # The gateway does not even list these, as it does .rst and .adoc. They are only counted.
-_OTHER_MARKUP = re.compile(r"\.(asciidoc|qmd|rmd|org|textile|mediawiki|creole|rdoc)\Z", re.IGNORECASE)
+_OTHER_MARKUP = re.compile(r"\.(asciidoc|qmd|rmd|textile|mediawiki|creole|rdoc)\Z", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|drawio)\Z", re.IGNORECASE)
 
 
