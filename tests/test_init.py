@@ -85,6 +85,7 @@ def test_it_says_what_it_found_and_what_comes_next(project):
         (plain("runbooks/a.md") | {"runbooks/fix.sh": "", "runbooks/a.png": "", "runbooks/b.pdf": ""}, ["runbooks"]),
         (plain(".github/runbooks/a.md", ".github/ISSUE_TEMPLATE/runbook.md"), [".github/runbooks"]),
         (plain("runbooks/a.md", "tests/runbooks/a.md", "vendor/x/runbooks/a.md"), ["runbooks"]),
+        (plain(".github/runbooks/a.md", "runbooks/b.md") | {"_config.yml": ""}, [".", ".github/runbooks"]),
         (plain("runbooks/a.md", "scripts/templates/runbook.md"), ["runbooks"]),
         (plain("runbooks/a.md", "build/runbooks/a.md") | {".gitignore": "build/"}, ["runbooks"]),
         (plain("runbooks/a.md", "docs/a.md") | MKDOCS, ["runbooks"]),
@@ -141,7 +142,7 @@ def test_otherwise_it_lists_the_candidates(project, files, candidates):
 
 
 def test_a_word_in_two_file_names_does_not_make_them_the_runbooks(project):
-    files = plain("run-the-deploy-playbook.md", "playbook-variables.md", "restart-db.md", "dns.md", "renew-tls.md")
+    files = plain("deploy-playbook.md", "playbook-variables.md", *(f"page{number}.md" for number in range(9)))
     project.set_up(files)
     assert project.served == sorted(files)
 
