@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import takewhile
 
 from runbook_gateway.catalog.catalog import Catalog, aliases_of
 from runbook_gateway.catalog.checkout import Checkout
@@ -50,7 +51,9 @@ class CheckoutHistory:
                 continue
             version = self._pages.by_digest.get(entry.document.digest)
             holder = holders.get(version) if version else None
-            if version is None or (holder and not _gave_up_its_text(holder, entry)):
+            if version is None or not self._inside(version.path):
+                continue
+            if holder and not _gave_up_its_text(holder, entry):
                 continue
             if holder:
                 del tips[holder]
@@ -137,8 +140,13 @@ class CheckoutHistory:
         for lineage in reversed(self._pages.lineages):
             if lineage in candidates and lineage not in self._heirs:
                 revisions, complete = self._revisions(lineage.versions[::-1], None)
-                pasts.append(Past(revisions, complete, heir=None, deleted_by=lineage.ended_by))
+                pasts.append(Past(revisions, complete, heir=None, deleted_by=self._ended_by(lineage)))
         return pasts
+
+    def _ended_by(self, lineage: Lineage) -> str | None:
+        """Gives the commit that deleted the file, or that moved it out of this source."""
+        elsewhere = list(takewhile(lambda version: not self._inside(version.path), reversed(lineage.versions)))
+        return elsewhere[-1].commit.id if elsewhere else lineage.ended_by
 
     def _revisions(self, versions: list[Version], place: str | None) -> tuple[list[Revision], bool]:
         """The revisions, and whether that is all of them.
