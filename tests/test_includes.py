@@ -84,18 +84,20 @@ SCRIPT = "one\n# --8<-- [start:middle]\ntwo\n# --8<-- [end:middle]\nthree\n"
     ],
 )
 def test_a_part_of_a_file(repo, directive, text):
-    assert included(repo.write({"a.md": page("A", directive), "../s.sh": SCRIPT})) == [("s.sh", text)]
+    repo.commit({"a.md": page("A", directive), "../s.sh": SCRIPT})
+    assert included(repo) == [("s.sh", text)]
 
 
 def test_mkdocs_base_path_wins_over_a_file_beside_the_page(repo):
     config = "markdown_extensions:\n  - pymdownx.snippets: {base_path: [shared]}\n  - x: {y: !!python/name:a.b }\n"
-    repo.write({"a.md": page("A", '--8<-- "s.sh"'), "s.sh": "near", "../shared/s.sh": "meant", "../mkdocs.yml": config})
+    repo.write({"a.md": page("A", '--8<-- "s.sh"'), "s.sh": "near", "../shared/s.sh": "meant"})
+    repo.commit({"../mkdocs.yml": config})
     assert included(repo) == [("shared/s.sh", "meant")]
 
 
 def test_a_section_has_only_its_own_includes_with_those_nested_in_them(repo):
     body = '## One\n\n--8<-- "one.md"\n\n## Two\n\n--8<-- "two.md"'
-    repo.write(
+    repo.commit(
         {"a.md": page("A", body), "../one.md": "1", "../two.md": '--8<-- "x.yaml"', "../x.yaml": "---\nk: v\n---\n"}
     )
     assert included(repo, section="two") == [("two.md", '--8<-- "x.yaml"'), ("x.yaml", "---\nk: v\n---\n")]
@@ -104,8 +106,9 @@ def test_a_section_has_only_its_own_includes_with_those_nested_in_them(repo):
 @pytest.mark.parametrize("saved", ["\ufeff" + STEP, STEP.replace("\n", "\r\n")])
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_bom_line_ends_and_accents_change_nothing(repo, saved, form):
-    clean = repo.write({"a.md": page("A", '--8<-- "sûr.md"'), "../sûr.md": STEP}).read("a")["includes"]
-    repo.write({"../sûr.md": None, unicodedata.normalize(form, "../sûr.md"): saved})
+    repo.commit({"a.md": page("A", '--8<-- "sûr.md"'), "../sûr.md": STEP})
+    clean = repo.read("a")["includes"]
+    repo.commit({"../sûr.md": None, unicodedata.normalize(form, "../sûr.md"): saved})
     assert repo.read("a")["includes"] == clean
 
 
