@@ -33,9 +33,10 @@ class Compiler:
                     rejected.append(_with_fault(entry, problem))
                 else:
                     claims[entry.id.key].append(entry)
+            first_own = len(entries)
             for rivals in claims.values():
                 _settle(rivals, entries, rejected)
-            taken.update(entry.id.service for entry in entries if not entry.is_unsupported)
+            taken.update(entry.id.service for entry in entries[first_own:] if not entry.is_unsupported)
         entries.sort(key=lambda entry: entry.place)
 
         @cache

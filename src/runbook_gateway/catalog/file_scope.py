@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from runbook_gateway.globs import path_matches
@@ -27,9 +26,8 @@ class FileScope:
     settings: SourceSettings
     tree: Tree
     folder: str
-    # As of the load, and as of now. A commit has no ignored files.
-    ignore_rules: IgnoreRules | None = field(default=None, compare=False)
-    current_ignore_rules: Callable[[], IgnoreRules] | None = field(default=None, compare=False)
+    # A commit has none: all of its files are tracked.
+    ignore_rules: IgnoreRules | None = None
 
     def excludes(self, path: str) -> bool:
         """Whether `exclude` names the file. Outside the folder, a glob may start at the folder or at the root."""
@@ -43,14 +41,18 @@ class FileScope:
 
     def includable(self, path: str) -> File | ClosedFile | None:
         """Gives what an include finds at `path`. Raises GitError."""
-        file = self.tree.file(path) if lies_in("", path) else None
+        if not lies_in("", path):
+            return None
+        file = self.tree.file(path)
+        if file is None and self.ignore_rules and self.ignore_rules.leaves_out(path):
+            return ClosedFile(path, path, "is left out of this sparse checkout")
         if file is None:
             return None
         reason = self.why_closed(file.path) or self.why_closed(file.real)
         return ClosedFile(file.path, file.real, reason) if reason else file
 
     def why_closed(self, path: str) -> str | None:
-        """Judged by the name alone, as the rest of a sentence that starts with it. Raises GitError."""
+        """Says why a file is never served, as the rest of a sentence that starts with its name. Raises GitError."""
         if not lies_in("", path):
             return "lies outside the repository"
         inside = relative_to(self.folder, path)
@@ -58,29 +60,27 @@ class FileScope:
             return "is a hidden file"
         if self.excludes(path):
             return "is under `exclude`"
-        if self.ignore_rules and self.ignore_rules.ignores(path):
+        if self.ignore_rules is None:
+            return None
+        # Outside the folder lie a developer's own notes and settings, which nobody has reviewed or meant to share.
+        if inside is None and not self.ignore_rules.tracks(path):
+            return "lies outside the source's folder, and is ignored or not tracked by Git"
+        if inside is not None and self.ignore_rules.ignores(path):
             return "is ignored by Git"
         return None
 
     def attachment(self, path: str) -> File | None:
         """`path` is where a runbook's link leads, and never comes from a request."""
-        if not self._may_be_attached(path):
-            return None
-        file = self.tree.file(path)
-        if file is None or (file.real != path and not self._may_be_attached(file.real)):
-            return None
-        return file
+        file = self.includable(path) if self._may_be_attached(path) else None
+        return file if isinstance(file, File) and self._may_be_attached(file.real) else None
+
+    def is_closed_now(self, file: File) -> bool:
+        """Asks Git again, since an attachment is read from the disk as it is now, and not as it was loaded."""
+        now = replace(self, ignore_rules=self.ignore_rules.afresh()) if self.ignore_rules else self
+        return now.attachment(file.path) is None
 
     def _may_be_attached(self, path: str) -> bool:
-        is_in_bounds = lies_in(self.folder, path) or (lies_in("", path) and path_matches(path, self.settings.files))
-        return is_in_bounds and not self.why_closed(path)
-
-    def is_ignored_now(self, file: File) -> bool:
-        """The load knows nothing of files that were made after it. Raises GitError."""
-        if self.current_ignore_rules is None:
-            return False
-        rules = self.current_ignore_rules()
-        return rules.ignores(file.path) or rules.ignores(file.real)
+        return lies_in(self.folder, path) or (lies_in("", path) and path_matches(path, self.settings.files))
 
 
 def _from_root(glob: str, folder: str) -> str:

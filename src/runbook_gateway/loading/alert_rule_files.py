@@ -40,6 +40,7 @@ class _Matching(NamedTuple):
 class AlertRuleReader:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
+        self.watched_paths: list[str] = []
         self._cache = StampCache(MAX_BYTES + 1, _parsed, _unreadable)
 
     def read(self, commit: CommitTree | None = None) -> tuple[AlertRuleFile, ...]:
@@ -60,6 +61,8 @@ class AlertRuleReader:
                 rule_files[0] = AlertRuleFile(rule_files[0].path, problem=_NO_RULES, is_rule_file=False)
             for file in rule_files:
                 found[os.path.join(root, file.path)] = file
+        if commit is None:
+            self.watched_paths = [*map(fixed_part, self.patterns), *map(os.path.dirname, found)]
         return tuple(found.values())
 
 

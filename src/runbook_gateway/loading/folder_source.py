@@ -10,17 +10,17 @@ from runbook_gateway.catalog.checkout import Checkout
 from runbook_gateway.catalog.file_scope import FileScope
 from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.state import SourceFile, SourceState
-from runbook_gateway.loading.checkouts import CheckoutMaker, WorkingTree
+from runbook_gateway.loading.checkouts import WorkingTree
 from runbook_gateway.loading.commits import at_commit, with_gaps
 from runbook_gateway.loading.owners import read_code_owners
 from runbook_gateway.loading.pages import PageReader, Place, is_page
 from runbook_gateway.loading.source import Source
+from runbook_gateway.loading.working_trees import WorkingTrees
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources import git
 from runbook_gateway.sources.disk_tree import DiskTree, Scan, path_from
 from runbook_gateway.sources.git import GitError, Repository
-from runbook_gateway.sources.ignoring import IgnoreRules, ReadingRules, WorkingTreeRules
-from runbook_gateway.sources.probes import Probes
+from runbook_gateway.sources.ignoring import IgnoreRules, ReadingRules
 from runbook_gateway.sources.trees import lies_in
 
 logger = logging.getLogger(__name__)
@@ -34,27 +34,29 @@ class _Location:
     # Of the tree: the repository's where Git can be used, else the source's own folder.
     root: str
     place: Place
-    checkout: Checkout | None = None
+    rules: IgnoreRules
+    working_tree: WorkingTree | None = None
     # Why Git, which ought to be used here, could not be.
     git_failure: str | None = None
 
 
 class FolderSource(Source):
-    def __init__(self, settings: SourceSettings, with_history: bool) -> None:
+    def __init__(self, settings: SourceSettings, working_trees: WorkingTrees) -> None:
         super().__init__(settings)
-        self._with_history = with_history
+        self._shared = working_trees
         self._pages = PageReader(settings)
         # By their place in the tree: "" for the source's own repository, and then any that lie inside it.
         self._working_trees: dict[str, WorkingTree] = {}
+        self._outside_git: _Location | None = None
         self._state: SourceState | None = None
         # All that the state was made from, to notice cheaply that nothing has changed.
         self._inputs: object = None
-        self._ignore_files = Probes()
-        self._reviewed: tuple[Checkout, Callable[[], SourceState]] | None = None
+        self._watched: list[str] = []
+        self._reviewed: tuple[object, Callable[[], SourceState]] | None = None
 
     @property
     def watched_paths(self) -> list[str]:
-        return [self.settings.path]
+        return self._watched
 
     def _read(self) -> SourceState:
         real_path = os.path.realpath(self.settings.path, strict=True)
@@ -64,50 +66,61 @@ class FolderSource(Source):
             if self._state and self._state.checkouts:
                 raise
             # There is no earlier state to keep, and runbooks without their history are better than none.
-            self._working_trees = {}
-            state = self._read_in(replace(_location_without_git(real_path), git_failure=str(error)))
+            state = self._read_in(replace(self._location_without_git(real_path), git_failure=str(error)))
         if os.path.realpath(self.settings.path) != real_path:
             raise FileNotFoundError(real_path)
         return state
 
     def _location_with_git(self, real_path: str) -> _Location:
-        alone = _location_without_git(real_path)
-        known = self._working_trees.get("")
+        known = self._state.checkout if self._state else None
         if known and lies_in(known.repository.root, real_path) and not Repository.at(known.repository.root):
             raise GitError("the repository's .git has gone")
-        repository = Repository.around(alone.root)
+        repository = Repository.around(real_path)
         if repository is None:
-            self._working_trees.pop("", None)
-            return alone
+            return self._location_without_git(real_path)
         path = path_from(repository.root, real_path)
-        checkout = self._working_tree(repository, path, place="").checkout()
-        if checkout is None:
-            return alone
+        working_tree = self._shared.around(self.settings, repository, path)
+        # The logs run meanwhile.
+        working_tree.maker.checkout_at(working_tree.position, self.settings)
+        rules = working_tree.rules
+        if self.settings.files or rules.tracked.is_sparse:
+            # A read may then ask about any folder.
+            rules.tracked.list_everything()
+        is_file = os.path.isfile(real_path)
+        # A source that Git ignores as a whole counts as outside Git.
+        if path and rules.ignores(path if is_file else path + "/"):
+            return self._location_without_git(real_path)
         return _Location(
-            real_path, repository.root, Place.of_file(path) if alone.place.only_file else Place(path), checkout
+            real_path, repository.root, Place.of_file(path) if is_file else Place(path), rules, working_tree
         )
 
-    def _working_tree(self, repository: Repository, logged_path: str, place: str) -> WorkingTree:
-        known = self._working_trees.get(place)
-        if known is None or (known.repository, known.logged_path) != (repository, logged_path):
-            maker = CheckoutMaker(self.settings, repository, logged_path, self._with_history, place)
-            reviewed_ref = None if place or self.settings.ref == "HEAD" else self.settings.ref
-            self._working_trees[place] = WorkingTree(maker, reviewed_ref)
-        return self._working_trees[place]
+    def _location_without_git(self, real_path: str) -> _Location:
+        last = self._outside_git
+        if os.path.isfile(real_path):
+            root, name = os.path.split(real_path)
+            place = Place.of_file(name)
+        else:
+            root = real_path
+            place = Place("")
+        if last is None or (last.root, last.place) != (root, place) or last.rules.have_changed():
+            last = self._outside_git = _Location(real_path, root, place, ReadingRules.for_folder(root))
+        return last
 
     def _read_in(self, location: _Location) -> SourceState:
-        tree = DiskTree(location.root)
-        scan = _scan(tree, location.place)
+        tree = DiskTree(location.root, location.rules.leaves_out)
+        scan = _scan(tree, location)
+        self._watched = [location.real_path, *(os.path.join(tree.root, folder) for folder in scan.folders)]
+        checkouts = self._checkouts(location, scan)
+        positions = [working_tree.position for working_tree in self._working_trees.values()]
         last = self._state
         links_changed = last is not None and isinstance(last.tree, DiskTree) and last.tree.probes.have_changed()
-        inputs = self._inputs_from(location, scan)
-        if last and inputs == self._inputs and not links_changed and not self._ignore_files.have_changed():
+        inputs = location, scan, checkouts, positions
+        if last and inputs == self._inputs and not links_changed:
             return last
 
         self._inputs = None
-        self._ignore_files = Probes()
-        state = self._load(location, tree, scan)
-        self._inputs = self._inputs_from(location, scan)
+        state = self._load(location, tree, scan, checkouts)
+        self._inputs = inputs
         if last and not links_changed and _says_the_same(last, state):
             return last
         if location.git_failure and not git.is_installed() and last is None:
@@ -115,53 +128,50 @@ class FolderSource(Source):
         self._state = state
         return state
 
-    def _inputs_from(self, location: _Location, scan: Scan) -> object:
-        for place, working_tree in self._working_trees.items():
-            if place in scan.repositories:
-                working_tree.checkout()
-        return location, scan, [working_tree.generation for working_tree in self._working_trees.values()]
+    def _checkouts(self, location: _Location, scan: Scan) -> dict[str, Checkout]:
+        """Gives them by their place in the tree, the deepest first."""
+        self._working_trees = {}
+        if location.git_failure:
+            return {}
+        for place in sorted(scan.repositories, reverse=True):
+            self._working_trees[place] = self._shared.nested(Repository(f"{location.root}/{place}"))
+        if location.working_tree:
+            self._working_trees[""] = location.working_tree
+        return {
+            place: tree.maker.checkout_at(tree.position, self.settings, place)
+            for place, tree in self._working_trees.items()
+        }
 
-    def _load(self, location: _Location, tree: DiskTree, scan: Scan) -> SourceState:
+    def _load(self, location: _Location, tree: DiskTree, scan: Scan, checkouts: dict[str, Checkout]) -> SourceState:
         place = location.place
-        rules = self._ignore_rules(location, self._ignore_files)
-        scope = FileScope(self.settings, tree, place.folder, rules, lambda: self._ignore_rules(location, Probes()))
-        found = [file for file in scan.files if not (rules.ignores(file.path) or rules.ignores(file.real))]
+        scope = FileScope(self.settings, tree, place.folder, location.rules)
         state = SourceState(
             self.settings,
             tree,
             place.folder,
             place.only_file,
             scope=scope,
-            code_owners=read_code_owners(tree, location.checkout),
-            checkout=location.checkout,
-            nested=self._nested(location, scan, rules),
+            code_owners=read_code_owners(tree, checkouts.get("")),
+            checkout=checkouts.get(""),
+            nested=tuple(checkout for checkout in checkouts.values() if checkout.place),
             # Without the program, a folder is simply outside Git. That is a choice, and not a failure.
             failure=location.git_failure if git.is_installed() else None,
         )
-        pages = self._pages.read(scope, place, found)
+        pages = self._pages.read(scope, place, scan.files)
         files = self._with_commit_status(state, pages.files)
         state = replace(state, files=files, resolve_includes=pages.resolve_includes)
         state = replace(state, unreviewed_includes=self._unreviewed_includes(state))
         state = replace(state, at_reviewed_branch=self._at_reviewed_branch(state))
-        closed_folders = [folder for folder in scan.closed_folders if not rules.ignores(folder + "/")]
-        return with_gaps(state, closed_folders, self._absent_submodules(state, tree))
-
-    def _nested(self, location: _Location, scan: Scan, rules: IgnoreRules) -> tuple[Checkout, ...]:
-        places = {place for place in scan.repositories if not rules.ignores(place + "/")}
-        self._working_trees = {place: tree for place, tree in self._working_trees.items() if place in {"", *places}}
-        if location.git_failure:
-            return ()
-        deepest_first = sorted(places, reverse=True)
-        trees = (self._working_tree(Repository(f"{location.root}/{place}"), "", place) for place in deepest_first)
-        return tuple(filter(None, (tree.checkout() for tree in trees)))
+        return with_gaps(state, scan.closed_folders, self._absent_submodules(state, tree))
 
     def _absent_submodules(self, state: SourceState, tree: DiskTree) -> list[str]:
         absent = []
         for checkout in state.checkouts:
             for inner_path in self._working_trees[checkout.place].submodules(checkout.head):
                 path = checkout.outer_path(inner_path)
+                folder = os.path.join(tree.root, path)
                 # Git leaves an empty folder for a submodule that is not checked out.
-                if tree.exists(path) and not os.listdir(os.path.join(tree.root, path)):
+                if tree.probes.exists(folder) and not os.listdir(folder):
                     absent.append(path)
         return absent
 
@@ -193,41 +203,31 @@ class FolderSource(Source):
             unreviewed.update(map(checkout.outer_path, self._working_trees[checkout.place].differing(commit, own)))
         return frozenset(unreviewed)
 
-    def _ignore_rules(self, location: _Location, probes: Probes) -> IgnoreRules:
-        if location.checkout is None:
-            return ReadingRules.for_folder(location.root, probes)
-        # With `files`, a read may ask about any folder, and must not have to wait for Git.
-        home = "" if self.settings.files else location.place.folder
-        return WorkingTreeRules(location.checkout.repository, home, probes)
-
     def _at_reviewed_branch(self, state: SourceState) -> Callable[[], SourceState] | None:
         checkout = state.checkout
         if checkout is None or checkout.reviewed is None or checkout.reviewed_log is None:
             return None
-        # It outlasts edits, so it is loaded once for each commit of that branch.
-        if self._reviewed is None or self._reviewed[0].reviewed_log is not checkout.reviewed_log:
-            self._reviewed = checkout, cache(partial(at_commit, state, checkout.reviewed.commit, checkout.reviewed_log))
+        # It outlasts edits and local commits, so it is loaded again only when one of these changes.
+        packs = self._working_trees[""].position.packs
+        inputs = checkout.reviewed, checkout.reviewed_log, checkout.forges, state.nested, packs
+        if self._reviewed is None or self._reviewed[0] != inputs:
+            self._reviewed = inputs, cache(partial(at_commit, state, checkout.reviewed.commit, checkout.reviewed_log))
         return self._reviewed[1]
 
 
-def _location_without_git(real_path: str) -> _Location:
-    if os.path.isfile(real_path):
-        folder, name = os.path.split(real_path)
-        return _Location(real_path, folder, Place.of_file(name))
-    return _Location(real_path, real_path, Place(""))
-
-
-def _scan(tree: DiskTree, place: Place) -> Scan:
+def _scan(tree: DiskTree, location: _Location) -> Scan:
+    place = location.place
     if place.only_file is None:
-        return tree.scan(place.folder, is_page)
+        return tree.scan(place.folder, is_page, location.rules.ignored_among)
     file = tree.file(place.only_file)
-    return Scan([file] if file and is_page(file.path) else [])
+    is_wanted = file is not None and is_page(file.path) and not location.rules.ignores(file.path)
+    return Scan([file] if file and is_wanted else [], [place.folder])
 
 
 def _says_the_same(old: SourceState, new: SourceState) -> bool:
     facts = (
-        "tree",
-        "folder",
+        "scope",
+        "at_reviewed_branch",
         "only_file",
         "files",
         "code_owners",

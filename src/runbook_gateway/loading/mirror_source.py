@@ -23,7 +23,7 @@ class MirrorSource(Source):
         self._url = url
         path = posixpath.normpath("/" + settings.path).strip("/")
         self._place = Place.of_file(path) if is_page(path) else Place(path)
-        self._checkouts = CheckoutMaker(settings, self.mirror.repository, path, with_history)
+        self._checkouts = CheckoutMaker(self.mirror.repository, (path,), with_history)
         self._pages = PageReader(settings)
         self._state: SourceState | None = None
         self._fetch_mark: int | None = None
@@ -59,5 +59,6 @@ class MirrorSource(Source):
 
     def _at(self, head: str) -> SourceState:
         boundary = shallow_boundary(self.mirror.repository.root)
-        checkout = self._checkouts.checkout_at(Position(head, Branch(self.settings.ref, head), (self._url,), boundary))
+        position = Position(head, Branch(self.settings.ref, head), (self._url,), boundary)
+        checkout = self._checkouts.checkout_at(position, self.settings)
         return read_commit(self.settings, checkout, self._place, self._pages)

@@ -29,7 +29,7 @@ class Source(ABC):
 
     @property
     def watched_paths(self) -> list[str]:
-        """Where on disk a change calls for a reload."""
+        """The files, and the folders without their subfolders, in which a change calls for a reload."""
         return []
 
     @abstractmethod

@@ -46,7 +46,7 @@ class Watcher:
 
     def _current_places(self) -> _Places:
         places = set()
-        for path in map(os.path.realpath, self._paths()):
+        for path in set(self._paths()):
             try:
                 places.add((path, os.stat(path).st_ino))
             except OSError:
@@ -60,7 +60,9 @@ def _events_in(paths: list[str], stopping: threading.Event) -> Generator[object,
 
     yield from watchfiles.watch(
         *paths,
-        watch_filter=lambda _, path: f"{os.sep}.git{os.sep}" not in path,
+        watch_filter=None,
+        # The loader names each folder that it reads, so that one which Git ignores costs nothing.
+        recursive=False,
         step=30,
         debounce=300,
         rust_timeout=250,

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ _GONE = (FileNotFoundError, NotADirectoryError)
 @dataclass
 class Scan:
     files: list[File] = field(default_factory=list)
+    # Every folder that was looked into, after symbolic links.
+    folders: list[str] = field(default_factory=list)
     # Subfolders that may not be read.
     closed_folders: list[str] = field(default_factory=list)
     # Subfolders that are repositories of their own, such as submodules.
@@ -26,6 +28,28 @@ class Scan:
 class _Folder(NamedTuple):
     path: str
     real: str
+
+
+@dataclass
+class _Level:
+    """What the folders at one depth hold."""
+
+    files: list[File] = field(default_factory=list)
+    folders: list[_Folder] = field(default_factory=list)
+    # Also of the files that are not wanted: a read may ask whether one is ignored, and must not have to wait for Git.
+    names: set[str] = field(default_factory=set)
+
+
+# Gives those of the paths that Git ignores.
+_Judge = Callable[[Iterable[str]], set[str]]
+
+
+def _none_ignored(paths: Iterable[str]) -> set[str]:
+    return set()
+
+
+def _none_left_out(path: str) -> bool:
+    return False
 
 
 def path_from(root: str, absolute: str) -> str:
@@ -38,6 +62,8 @@ def path_from(root: str, absolute: str) -> str:
 class DiskTree:
     # A real path.
     root: str
+    # Says whether a sparse checkout keeps a path off the disk. It is still in the repository, so a link to it is sound.
+    is_left_out: Callable[[str], bool] = field(default=_none_left_out, compare=False)
     # Every path that was asked about by name, so that its owner can tell when an answer is out of date.
     probes: Probes = field(default_factory=Probes, compare=False)
 
@@ -47,31 +73,34 @@ class DiskTree:
             raise PermissionError(0, f"permission is denied for the folder {scan.closed_folders[0]}")
         return scan.files
 
-    def scan(self, top: str, wanted: Callable[[str], bool]) -> Scan:
-        """Raises OSError."""
+    def scan(self, top: str, wanted: Callable[[str], bool], ignored_among: _Judge = _none_ignored) -> Scan:
+        """Goes down a level at a time, so that one question settles which folders to keep out of. Raises OSError."""
         scan = Scan()
-        pending = [_Folder(top, top)]
-        while pending:
-            folder = pending.pop()
-            try:
-                pending += self._visit(folder, top, wanted, scan)
-            except (PermissionError, *_GONE) as error:
-                # Behind a link, a folder vanishes when the link is being repointed, and its files are still there.
-                if folder.path == top or (folder.path != folder.real and isinstance(error, _GONE)):
-                    raise
-                if isinstance(error, PermissionError):
-                    scan.closed_folders.append(folder.path)
+        folders = [_Folder(top, top)]
+        while folders:
+            level = _Level()
+            for folder in folders:
+                try:
+                    self._visit(folder, top, wanted, level, scan)
+                except (PermissionError, *_GONE) as error:
+                    # Behind a link, a folder vanishes when the link is being repointed, and its files are still there.
+                    if folder.path == top or (folder.path != folder.real and isinstance(error, _GONE)):
+                        raise
+                    if isinstance(error, PermissionError):
+                        scan.closed_folders.append(folder.path)
+            ignored = ignored_among(level.names)
+            scan.files += [file for file in level.files if ignored.isdisjoint((file.path, file.real))]
+            folders = [folder for folder in level.folders if ignored.isdisjoint((folder.path + "/", folder.real + "/"))]
         scan.files.sort(key=lambda file: file.path)
         return scan
 
-    def _visit(self, folder: _Folder, top: str, wanted: Callable[[str], bool], scan: Scan) -> list[_Folder]:
-        """Add the folder's files to `scan`, and give its subfolders."""
+    def _visit(self, folder: _Folder, top: str, wanted: Callable[[str], bool], level: _Level, scan: Scan) -> None:
         with os.scandir(os.path.join(self.root, folder.real)) as listing:
             items = list(listing)
+        scan.folders.append(folder.real)
         now = time.time_ns()
         prefix = folder.path + "/" if folder.path else ""
         real_prefix = folder.real + "/" if folder.real else ""
-        subfolders = []
         for item in items:
             if is_hidden_name(item.name):
                 if item.name == ".git" and folder.real != top:
@@ -82,8 +111,11 @@ class DiskTree:
             if real is None:
                 continue
             if item.is_dir():
-                subfolders.append(_Folder(path, real))
-            elif wanted(real) and (path == real or wanted(path)):
+                level.folders.append(_Folder(path, real))
+                level.names.update((path + "/", real + "/"))
+                continue
+            level.names.update((path, real))
+            if wanted(real) and (path == real or wanted(path)):
                 try:
                     facts = item.stat()
                 except _GONE:
@@ -91,8 +123,7 @@ class DiskTree:
                         raise
                     continue
                 if stat.S_ISREG(facts.st_mode):
-                    scan.files.append(File(path, real, stamp_of(facts, now)))
-        return subfolders
+                    level.files.append(File(path, real, stamp_of(facts, now)))
 
     def _link_target(self, link: os.DirEntry[str], folder: _Folder, top: str) -> str | None:
         """None for a link that must not be followed."""
@@ -131,4 +162,4 @@ class DiskTree:
         return File(path, self._real(absolute), stamp)
 
     def exists(self, path: str) -> bool:
-        return self.probes.exists(os.path.join(self.root, path))
+        return self.probes.exists(os.path.join(self.root, path)) or self.is_left_out(path)

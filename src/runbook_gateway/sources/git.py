@@ -34,11 +34,17 @@ _NOT_INHERITED = (
 _READING_ONLY = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_FLUSH": "0"}
 # A repository's own configuration must not start programs or change the output that we parse.
 _OVERRIDES = ("core.fsmonitor=false", "protocol.allow=never", "log.showSignature=false", "log.follow=false")
-_PARTIAL_CLONE = "this partial clone lacks earlier file contents. Clone it without --filter"
 
 
 class GitError(Exception):
     """Git is missing, or it failed."""
+
+
+class LacksContent(GitError):
+    """A partial clone would have to download something."""
+
+    def __init__(self) -> None:
+        super().__init__("this partial clone lacks earlier file contents. Clone it without --filter")
 
 
 class TreeItem(NamedTuple):
@@ -73,6 +79,10 @@ def pathspec(path: str) -> str:
 def split_at_nul(output: str) -> list[str]:
     """The items of output in which each one ends in NUL."""
     return output.split("\0")[:-1]
+
+
+def as_lines(ids: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in ids).encode()
 
 
 def _scratch_file() -> IO[bytes]:
@@ -121,7 +131,7 @@ class Job:
         with self._errors:
             if status not in accepted:
                 self._output.close()
-                raise GitError(self._cause() or f"git gave {status}")
+                raise self._error(status)
         self._output.seek(0)
         return self._output
 
@@ -129,10 +139,12 @@ class Job:
         with self.finish(accepted) as output:
             return output.read().decode(errors="surrogateescape")
 
-    def _cause(self) -> str:
+    def _error(self, status: int) -> GitError:
         self._errors.seek(0)
         cause = one_line(self._errors.read(500).decode(errors="replace"))
-        return _PARTIAL_CLONE if "promisor" in cause else cause
+        if "promisor" in cause:
+            return LacksContent()
+        return GitError(cause or f"git gave {status}")
 
 
 @dataclass(frozen=True)
@@ -155,6 +167,14 @@ class Repository:
                 return repository
             folder = parent
 
+    def git_folder(self) -> str:
+        """Gives .git or, in a submodule or a linked worktree, the folder that this file names. Raises OSError."""
+        path = os.path.join(self.root, ".git")
+        if not os.path.isfile(path):
+            return path
+        with open(path, "rb") as file:
+            return os.path.join(self.root, os.fsdecode(file.read()).removeprefix("gitdir: ").rstrip("\r\n"))
+
     def start(self, *arguments: str, stdin: bytes = b"") -> Job:
         # Named outright, so that Git neither refuses a checkout that belongs to another user, as is usual in
         # containers, nor passes over a damaged repository for one further up.
@@ -171,9 +191,10 @@ class Repository:
         arguments = "rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"
         return self.run(*arguments, accepted=YES_OR_NO).strip() or None
 
-    def tree(self, commit: str, folder: str = "") -> dict[str, TreeItem]:
+    def tree(self, commit: str, *places: str) -> dict[str, TreeItem]:
+        """Lists the commit's files in these folders or of these names, or else all of them."""
         items = {}
-        for row in split_at_nul(self.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", pathspec(folder))):
+        for row in split_at_nul(self.run("ls-tree", "-r", "-z", "--full-tree", commit, "--", *map(pathspec, places))):
             facts, _, path = row.partition("\t")
             mode, _, blob = facts.split(" ")
             items[path] = TreeItem(mode, blob)
@@ -184,10 +205,16 @@ class Repository:
         ids = list(ids)
         if not ids:
             return
-        request = "".join(f"{blob}\n" for blob in ids).encode()
-        with self.start("cat-file", "--batch", "--buffer", stdin=request).finish() as output:
-            for _ in ids:
-                size = output.readline().split()[-1]
+        readable = set(ids)
+        try:
+            contents = self._contents(ids)
+        except LacksContent:
+            # Git gives up at the first blob that a partial clone lacks, so it is asked again without those.
+            readable = self._present(ids)
+            contents = self._contents([blob for blob in ids if blob in readable])
+        with contents as output:
+            for blob in ids:
+                size = output.readline().split()[-1] if blob in readable else b""
                 if not size.isdigit():
                     yield None
                     continue
@@ -195,3 +222,10 @@ class Repository:
                 # Past the rest of it, and the newline that follows.
                 output.seek(int(size) - len(data) + 1, os.SEEK_CUR)
                 yield data
+
+    def _contents(self, ids: list[str]) -> IO[bytes]:
+        return self.start("cat-file", "--batch", "--buffer", stdin=as_lines(ids)).finish()
+
+    def _present(self, ids: list[str]) -> set[str]:
+        options = "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin"
+        return set(self.run("rev-list", *options, stdin=as_lines(ids)).split())

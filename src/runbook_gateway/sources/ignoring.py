@@ -2,108 +2,177 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Protocol
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from runbook_gateway.sources.disk_tree import path_from
-from runbook_gateway.sources.git import YES_OR_NO, Repository, pathspec, split_at_nul
+from runbook_gateway.sources.git import YES_OR_NO, Repository, split_at_nul
 from runbook_gateway.sources.probes import Probes
-from runbook_gateway.sources.trees import lies_in
+from runbook_gateway.sources.tracking import TrackedFiles
+from runbook_gateway.sources.trees import folders_above
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
-class IgnoreRules(Protocol):
+class IgnoreRules(ABC):
+    """Paths are from the tree's root, and a folder's ends in a slash. Methods raise GitError and OSError."""
+
+    @abstractmethod
+    def ignored_among(self, paths: Iterable[str]) -> set[str]: ...
+
+    @abstractmethod
+    def have_changed(self) -> bool:
+        """Whether any answer so far may be out of date."""
+
+    @abstractmethod
+    def afresh(self) -> "IgnoreRules":
+        """Gives the rules as they are now."""
+
     def ignores(self, path: str) -> bool:
-        """`path` is from the tree's root. A folder's ends in a slash."""
+        return bool(self.ignored_among([path]))
+
+    def tracks(self, path: str) -> bool:
+        return False
+
+    def leaves_out(self, path: str) -> bool:
+        """Whether a sparse checkout keeps this file, or files of this folder, off the disk."""
+        return False
 
 
-def folders_above(path: str) -> Iterator[str]:
-    """Outermost first, each with a slash at the end: "", "a/" and "a/b/" for a/b/c."""
-    yield ""
-    for position, letter in enumerate(path[:-1]):
-        if letter == "/":
-            yield path[: position + 1]
+class WorkingTreeRules(IgnoreRules):
+    """Git never ignores a tracked file, so it is asked only about the others, and about each of those once."""
 
-
-def is_ignored_folder(repository: Repository, folder: str) -> bool:
-    return bool(folder and repository.run("check-ignore", "--", "./" + folder, accepted=YES_OR_NO))
-
-
-class WorkingTreeRules:
-    """Git is asked once for each place, so a file must have been found before its place is first asked about."""
-
-    def __init__(self, repository: Repository, home: str, probes: Probes) -> None:
-        """Most paths will lie in the folder `home`."""
+    def __init__(self, repository: Repository, homes: tuple[str, ...]) -> None:
+        self.tracked = TrackedFiles(repository, homes)
         self._repository = repository
-        self._home = home
-        self._probes = probes
-        self._listings: dict[str, frozenset[str]] = {}
+        self._homes = homes
+        self._rule_files = Probes()
+        self._has_asked = False
+        self._verdicts: dict[str, bool] = {}
+        # By folder: the outermost symbolic link or nested repository on the way to it, if there is one.
+        self._doors: dict[str, str | None] = {"": None}
         self._nested: dict[str, WorkingTreeRules] = {}
-        self._judges: dict[str, Callable[[str], bool]] = {}
 
-    def ignores(self, path: str) -> bool:
-        """Raises GitError."""
+    def have_changed(self) -> bool:
+        if self._rule_files.have_changed() or self.tracked.have_changed():
+            return True
+        return any(rules.have_changed() for rules in self._nested.copy().values())
+
+    def afresh(self) -> "WorkingTreeRules":
+        return WorkingTreeRules(self._repository, self._homes)
+
+    def tracks(self, path: str) -> bool:
+        door = self._door_before(path)
+        if door is None:
+            return self.tracked.has(path)
+        if not self.tracked.has(door.removesuffix("/")):
+            return False
+        return door not in self._nested or self._nested[door].tracks(path.removeprefix(door))
+
+    def leaves_out(self, path: str) -> bool:
+        return self.tracked.leaves_out(path)
+
+    def ignored_among(self, paths: Iterable[str]) -> set[str]:
+        paths = list(paths)
+        by_door = defaultdict(list)
+        for path in paths:
+            if path not in self._verdicts:
+                by_door[self._door_before(path)].append(path)
+        for door, new in by_door.items():
+            ignored = self._behind(door, new) if door else self._ask_git(new)
+            self._verdicts.update({path: path in ignored for path in new})
+        return {path for path in paths if self._verdicts[path]}
+
+    def _behind(self, door: str, paths: list[str]) -> set[str]:
+        """Git looks behind no link, and the outer rules stop at a nested repository, which has its own."""
+        if self.ignores(door):
+            return set(paths)
+        if door not in self._nested:
+            return set()
+        ignored = self._nested[door].ignored_among(path.removeprefix(door) for path in paths)
+        return {door + path for path in ignored}
+
+    def _door_before(self, path: str) -> str | None:
         folder = path[: path.rfind("/", 0, -1) + 1]
-        if folder not in self._judges:
-            self._judges[folder] = self._judge_for(folder, path)
-        return self._judges[folder](path)
+        if folder not in self._doors:
+            self._doors[folder] = self._door_before(folder) or self._as_door(folder)
+        return self._doors[folder]
 
-    def _judge_for(self, folder: str, path: str) -> Callable[[str], bool]:
-        """Who decides about the names in the folder that holds `path`."""
-        root = self._repository.root
-        self._probes.look_at(os.path.join(root, folder, ".gitignore"))
-        # The home folder and those above it are known not to be ignored, and need no listing.
-        if not (self._home + "/").startswith(folder) and self.ignores(folder):
-            return lambda _: True
-        for above in folders_above(path):
-            nested = Repository.at(os.path.join(root, above[:-1])) if above else None
-            if nested:
-                return self._judge_in(nested, above)
-        return lambda name: name in self._listing_around(name)
+    def _as_door(self, folder: str) -> str | None:
+        if self.tracked.has(folder):
+            return None
+        absolute = os.path.join(self._repository.root, folder.removesuffix("/"))
+        if os.path.islink(absolute):
+            return folder
+        if self._rule_files.exists(os.path.join(absolute, ".git")):
+            self._nested[folder] = WorkingTreeRules(Repository(absolute), ("",))
+            return folder
+        return None
 
-    def _judge_in(self, nested: Repository, place: str) -> Callable[[str], bool]:
-        """A submodule has rules of its own, and the outer ones stop at its door."""
-        if place not in self._nested:
-            self._nested[place] = WorkingTreeRules(nested, "", self._probes)
-        return lambda name: self._nested[place].ignores(name[len(place) :])
+    def _ask_git(self, paths: list[str]) -> set[str]:
+        # To Git, a link to a folder and a submodule are files. With ./ in front, a leading colon means nothing.
+        names = {"./" + path.removesuffix("/"): path for path in paths if not self._is_tracked_here(path)}
+        if not names:
+            return set()
+        self._look_at_rule_files(names.values())
+        request = os.fsencode("".join(f"{name}\0" for name in names))
+        reply = self._repository.run("check-ignore", "--no-index", "--stdin", "-z", stdin=request, accepted=YES_OR_NO)
+        return {names[name] for name in split_at_nul(reply)}
 
-    def _listing_around(self, path: str) -> frozenset[str]:
-        """Ignored files, and ignored folders with a slash at the end."""
-        place = self._home if lies_in(self._home, path) else path.partition("/")[0]
-        if place not in self._listings:
-            options = "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-            listing = self._repository.run("ls-files", *options, "--", pathspec(place))
-            self._listings[place] = frozenset(split_at_nul(listing))
-        return self._listings[place]
+    def _is_tracked_here(self, path: str) -> bool:
+        return self.tracked.has(path) or (path.endswith("/") and self.tracked.has(path.removesuffix("/")))
+
+    def _look_at_rule_files(self, paths: Iterable[str]) -> None:
+        repository = self._repository
+        files = {f"{folder}.gitignore" for path in paths for folder in folders_above(path)}
+        if not self._has_asked:
+            asking_own = repository.start("rev-parse", "--git-path", "info/exclude", "--git-path", "config")
+            asking_users = repository.start("config", "--path", "core.excludesFile")
+            files.update(asking_own.text().splitlines())
+            files.add(asking_users.text(YES_OR_NO).removesuffix("\n") or _users_rule_file())
+            self._has_asked = True
+        for file in files:
+            self._rule_files.look_at(os.path.join(repository.root, file))
 
 
-class ReadingRules:
+def _users_rule_file() -> str:
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return f"{settings}/git/ignore"
+
+
+class ReadingRules(IgnoreRules):
     """Without Git's index, a file that was added in spite of a rule counts as ignored."""
 
-    def __init__(self, root: str, probes: Probes, prefix: str = "") -> None:
+    def __init__(self, root: str, prefix: str = "") -> None:
         """Paths will be given from the folder `prefix` under `root`."""
         self._root = root
         self._prefix = prefix
-        self._probes = probes
+        self._probes = Probes()
         self._rules: dict[str, GitIgnoreSpec | None] = {}
         self._verdicts = {"": False}
 
     @classmethod
-    def for_folder(cls, folder: str, probes: Probes) -> "ReadingRules":
+    def for_folder(cls, folder: str) -> "ReadingRules":
         """With the rules of the repository around `folder`, unless they ignore the whole of it."""
         repository = Repository.around(folder)
         if repository and repository.root != folder:
             prefix = path_from(repository.root, folder) + "/"
-            rules = cls(repository.root, probes, prefix)
+            rules = cls(repository.root, prefix)
             if not rules._ignores(prefix):
                 return rules
-        return cls(folder, probes)
+        return cls(folder)
 
-    def ignores(self, path: str) -> bool:
-        """Raises OSError."""
-        return self._ignores(self._prefix + path)
+    def ignored_among(self, paths: Iterable[str]) -> set[str]:
+        return {path for path in paths if self._ignores(self._prefix + path)}
+
+    def have_changed(self) -> bool:
+        return self._probes.have_changed()
+
+    def afresh(self) -> "ReadingRules":
+        return ReadingRules(self._root, self._prefix)
 
     def _ignores(self, path: str) -> bool:
         if path not in self._verdicts:
@@ -125,8 +194,7 @@ class ReadingRules:
         if folder not in self._rules:
             files = [posixpath.join(self._root, folder, ".gitignore")]
             if not folder and Repository.at(self._root):
-                settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-                files = [f"{settings}/git/ignore", f"{self._root}/.git/info/exclude", *files]
+                files = [_users_rule_file(), f"{self._root}/.git/info/exclude", *files]
             self._rules[folder] = _compiled([line for file in files for line in self._lines_of(file)])
         return self._rules[folder]
 

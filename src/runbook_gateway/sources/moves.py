@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from runbook_gateway.documents.document import MAX_BYTES
 from runbook_gateway.ids import is_markdown
 from runbook_gateway.sources.commits import FileChange, LoggedCommit, changes_by_header
-from runbook_gateway.sources.git import GitError
+from runbook_gateway.sources.git import GitError, as_lines
 from runbook_gateway.sources.lineage import PageHistory, replay
 from runbook_gateway.sources.log import FolderLog, LogScope
 from runbook_gateway.sources.similarity import Lines, Lookalikes, has_moved, lines_of
@@ -26,7 +26,7 @@ _Places = tuple[str, ...]
 
 
 class MoveFollower:
-    """For one folder of one repository. What it learns about a commit holds for every later log."""
+    """For the logged folders of one repository. What it learns about a commit holds for every later log."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -45,13 +45,13 @@ class MoveFollower:
             return self._followed[log]
 
     def _widened(self, log: FolderLog) -> FolderLog:
-        home = log.scope.places[0]
+        homes = log.scope.places
         used: dict[_Places, FolderLog] = {}
         while True:
             log.wait()
             if log.error:
                 raise GitError(log.error)
-            origins = self._origins(log, home)
+            origins = self._origins(log, homes)
             if not origins:
                 self._wider_logs = used
                 return log
@@ -60,15 +60,15 @@ class MoveFollower:
                 places = ("",)
             log = used[places] = FolderLog(replace(log.scope, places=places), self._wider_logs.get(places))
 
-    def _origins(self, log: FolderLog, home: str) -> list[str]:
-        """The places outside the log from which pages that were ever in `home` came."""
+    def _origins(self, log: FolderLog, homes: _Places) -> list[str]:
+        """The places outside the log from which pages that were ever in `homes` came."""
         places = log.scope.places
         if "" in places:
             return []
         births = set()
         for lineage in log.wait().lineages:
             paths = {version.path for version in lineage.versions}
-            if any(lies_in(home, path) for path in paths):
+            if any(lies_in(home, path) for path in paths for home in homes):
                 first = lineage.versions[0]
                 births.add((first.commit.id, first.path))
         commits = {commit for commit, _ in births}
@@ -84,9 +84,8 @@ class MoveFollower:
     def _learn_renames(self, scope: LogScope, commits: set[str]) -> None:
         if not commits:
             return
-        request = "".join(f"{commit}\n" for commit in commits).encode()
         options = "--stdin", "-r", "-z", "--diff-filter=R", *scope.rename_options
-        output = scope.repository.run("diff-tree", *options, stdin=request)
+        output = scope.repository.run("diff-tree", *options, stdin=as_lines(commits))
         self._renames.update({commit: [] for commit in commits})
         for commit, renames in changes_by_header(output):
             self._renames[commit.strip()] = renames

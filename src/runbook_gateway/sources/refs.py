@@ -10,8 +10,8 @@ from runbook_gateway.sources.probes import Probes
 _REF_FORMAT = "--format=%(refname) %(objectname) %(*objectname) %(symref)"
 _USUAL_BRANCHES = ("refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/main", "refs/heads/master")
 # Whatever Git would tell us changes only with one of these, or with a ref's own file.
-_WORKTREE_FILES = ("HEAD", "index", "config.worktree", "reftable/tables.list")
-_SHARED_FILES = ("config", "shallow", "packed-refs", "info/exclude", "reftable/tables.list")
+_WORKTREE_FILES = ("HEAD", "config.worktree", "reftable/tables.list")
+_SHARED_FILES = ("config", "shallow", "packed-refs", "reftable/tables.list")
 
 
 class Branch(NamedTuple):
@@ -31,6 +31,8 @@ class Position:
     # The commits whose parents a shallow clone left out.
     boundary: frozenset[str] = field(default_factory=frozenset)
     is_partial: bool = False
+    # A partial clone's packs. Each new one brings files that it lacked.
+    packs: frozenset[str] = field(default_factory=frozenset)
 
 
 class _Ref(NamedTuple):
@@ -71,7 +73,13 @@ def position_of(repository: Repository, reviewed_ref: str | None, probes: Probes
         remote_urls=tuple(urls.values()),
         boundary=shallow_boundary(shared_folder),
         is_partial=is_partial,
+        packs=_packs(shared_folder, probes) if is_partial else frozenset(),
     )
+
+
+def _packs(git_folder: str, probes: Probes) -> frozenset[str]:
+    folder = os.path.join(git_folder, "objects", "pack")
+    return frozenset(os.listdir(folder) if probes.look_at(folder) else ())
 
 
 def shallow_boundary(git_folder: str) -> frozenset[str]:

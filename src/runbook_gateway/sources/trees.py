@@ -41,6 +41,14 @@ def lies_in(folder: str, path: str) -> bool:
     return relative_to(folder, path) is not None
 
 
+def folders_above(path: str) -> Iterator[str]:
+    """Outermost first, each with a slash at the end: "", "a/" and "a/b/" for a/b/c."""
+    yield ""
+    for position, letter in enumerate(path[:-1]):
+        if letter == "/":
+            yield path[: position + 1]
+
+
 def is_hidden_name(name: str) -> bool:
     # Hidden files, editors' lock and backup files, and a volume's own folder.
     return name.startswith((".", "~$")) or name == "lost+found"

@@ -68,7 +68,7 @@ def open_file(view: CallerView, entry: Entry, wanted: str) -> OpenFile:
     for file in attachments_of(view, entry, includes):
         if nfc(file.path) != wanted:
             choices.append(nfc(file.path))
-        elif not scope.is_ignored_now(file):
+        elif not scope.is_closed_now(file):
             data = next(scope.tree.read([file], MAX_BYTES + 1))
             if isinstance(data, OSError):
                 raise _not_served(entry, wanted, file.real, f"It cannot be read: {data.strerror}.")
