@@ -72,7 +72,7 @@ def test_a_change_to_the_ignore_rules_alone_is_served(repo, rule_file):
 
 
 def test_a_page_is_found_in_a_folder_whose_other_files_are_all_ignored(repo):
-    repo.commit({"a.md": page("A"), "../.gitignore": "*.log\nlocal/*\n!local/keep.md\n"})
+    repo.commit({"a.md": page("A"), "../.gitignore": "*.log\nrunbooks/local/*\n!runbooks/local/keep.md\n"})
     repo.write({"db/old.log": "", "local/notes.md": page("Notes")})
     running = reloading(repo)
     repo.write({"db/new.md": page("New"), "local/keep.md": page("Keep")})
