@@ -7,7 +7,7 @@ from runbook_gateway.sources.forge import Forge
 from runbook_gateway.sources.git import Repository
 from runbook_gateway.sources.log import FolderLog
 from runbook_gateway.sources.moves import MoveFollower
-from runbook_gateway.sources.refs import Branch
+from runbook_gateway.sources.refs import Branch, Depth
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Checkout:
     forges: tuple[Forge, ...]
     # None where it is unknown which branch is the reviewed one.
     reviewed: Branch | None
+    depth: Depth
     # Up to `head` and up to `reviewed`. None for commands that need no history.
     log: FolderLog | None = None
     reviewed_log: FolderLog | None = None

@@ -12,7 +12,7 @@ from runbook_gateway.sources.ignoring import WorkingTreeRules
 from runbook_gateway.sources.log import FolderLog, LogScope
 from runbook_gateway.sources.moves import MoveFollower
 from runbook_gateway.sources.probes import Probes
-from runbook_gateway.sources.refs import Position, position_of
+from runbook_gateway.sources.refs import Depth, Position, position_of
 from runbook_gateway.sources.trees import lies_in
 
 
@@ -26,9 +26,14 @@ class CheckoutMaker:
         self._with_history = with_history
         self._moves = MoveFollower()
         self._logs: list[FolderLog] = []
+        self._depth = Depth()
 
     def checkout_at(self, position: Position, settings: SourceSettings, place: str = "") -> Checkout:
-        """Starts the logs, which run while the caller reads files. `place` is where a submodule lies. Raises GitError."""
+        """Starts the logs, which run in the background. `place` is where a submodule lies. Raises GitError."""
+        if position.depth != self._depth:
+            # What a failed log lacked may have just been fetched.
+            self._logs = [log for log in self._logs if not log.error]
+            self._depth = position.depth
         log = self._log(position, position.head, self._logs)
         reviewed_commit = position.reviewed.commit if position.reviewed else None
         reviewed_log = self._log(position, reviewed_commit, [log, *self._logs] if log else self._logs)
@@ -38,13 +43,21 @@ class CheckoutMaker:
             _forges(position.remote_urls) if place else _forges(position.remote_urls, settings.web_url, settings.forge)
         )
         return Checkout(
-            self.repository, position.head, forges, position.reviewed, log, reviewed_log, place, self._moves
+            self.repository,
+            position.head,
+            forges,
+            position.reviewed,
+            position.depth,
+            log,
+            reviewed_log,
+            place,
+            self._moves,
         )
 
     def _log(self, position: Position, commit: str | None, known: list[FolderLog]) -> FolderLog | None:
         if commit is None or not self._with_history:
             return None
-        scope = LogScope(self.repository, commit, self.logged_paths, position.boundary, position.is_partial)
+        scope = LogScope(self.repository, commit, self.logged_paths, position.depth.boundary, position.depth.is_partial)
         for log in known:
             if log.scope == scope and not log.is_due_a_retry:
                 return log

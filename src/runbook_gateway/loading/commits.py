@@ -16,10 +16,12 @@ from runbook_gateway.sources.refs import Branch
 from runbook_gateway.sources.trees import has_hidden_part, lies_in, relative_to
 
 
-def read_commit(settings: SourceSettings, checkout: Checkout, place: Place, reader: PageReader) -> SourceState:
+def read_commit(
+    settings: SourceSettings, checkout: Checkout, place: Place, reader: PageReader, may_lack_files: bool = False
+) -> SourceState:
     """The source at the checkout's head. Raises GitError."""
     assert checkout.head
-    tree = CommitTree(checkout.repository, checkout.head)
+    tree = CommitTree(checkout.repository, checkout.head, may_lack_files)
     if place.only_file:
         file = tree.file(place.only_file)
         found = [file] if file else []
@@ -43,7 +45,9 @@ def read_commit(settings: SourceSettings, checkout: Checkout, place: Place, read
     return with_gaps(state, closed_folders=[], absent_submodules=absent)
 
 
-def at_commit(state: SourceState, commit: str, log: FolderLog | None = None) -> SourceState:
+def at_commit(
+    state: SourceState, commit: str, log: FolderLog | None = None, may_lack_files: bool = False
+) -> SourceState:
     """A working tree's source at another commit, whose history is `log`. Raises GitError."""
     assert state.checkout
     reviewed = state.checkout.reviewed
@@ -51,7 +55,7 @@ def at_commit(state: SourceState, commit: str, log: FolderLog | None = None) -> 
         reviewed = None
     checkout = replace(state.checkout, head=commit, log=log, reviewed=reviewed, reviewed_log=log if reviewed else None)
     reader = PageReader(state.settings).sharing_with(state.files)
-    other = read_commit(state.settings, checkout, Place(state.folder, state.only_file), reader)
+    other = read_commit(state.settings, checkout, Place(state.folder, state.only_file), reader, may_lack_files)
     return replace(other, nested=tuple(_submodules_at(other, state.nested)))
 
 

@@ -19,7 +19,7 @@ from runbook_gateway.loading.working_trees import WorkingTrees
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources import git
 from runbook_gateway.sources.disk_tree import DiskTree, Scan, path_from
-from runbook_gateway.sources.git import GitError, Repository
+from runbook_gateway.sources.git import GitError, LacksContent, Repository
 from runbook_gateway.sources.ignoring import IgnoreRules, ReadingRules
 from runbook_gateway.sources.trees import lies_in
 
@@ -111,10 +111,9 @@ class FolderSource(Source):
         scan = _scan(tree, location)
         self._watched = [location.real_path, *(os.path.join(tree.root, folder) for folder in scan.folders)]
         checkouts = self._checkouts(location, scan)
-        positions = [working_tree.position for working_tree in self._working_trees.values()]
         last = self._state
         links_changed = last is not None and isinstance(last.tree, DiskTree) and last.tree.probes.have_changed()
-        inputs = location, scan, checkouts, positions
+        inputs = location, scan, checkouts
         if last and inputs == self._inputs and not links_changed:
             return last
 
@@ -200,7 +199,13 @@ class FolderSource(Source):
         for checkout in state.checkouts:
             own = {checkout.inner_path(path): digests[path] for path in digests if state.checkout_of(path) is checkout}
             commit = checkout.reviewed.commit if checkout.reviewed else checkout.head
-            unreviewed.update(map(checkout.outer_path, self._working_trees[checkout.place].differing(commit, own)))
+            working_tree = self._working_trees[checkout.place]
+            try:
+                differing = working_tree.differing(commit, own)
+            except LacksContent:
+                # A clone without trees knows nothing of a branch that it has only fetched.
+                differing = working_tree.differing(checkout.head, own)
+            unreviewed.update(map(checkout.outer_path, differing))
         return frozenset(unreviewed)
 
     def _at_reviewed_branch(self, state: SourceState) -> Callable[[], SourceState] | None:
@@ -208,10 +213,11 @@ class FolderSource(Source):
         if checkout is None or checkout.reviewed is None or checkout.reviewed_log is None:
             return None
         # It outlasts edits and local commits, so it is loaded again only when one of these changes.
-        packs = self._working_trees[""].position.packs
-        inputs = checkout.reviewed, checkout.reviewed_log, checkout.forges, state.nested, packs
+        inputs = checkout.reviewed, checkout.reviewed_log, checkout.forges, checkout.depth, state.nested
         if self._reviewed is None or self._reviewed[0] != inputs:
-            self._reviewed = inputs, cache(partial(at_commit, state, checkout.reviewed.commit, checkout.reviewed_log))
+            # A partial clone fetches a branch without its files, and those that it has must still answer.
+            load = partial(at_commit, state, checkout.reviewed.commit, checkout.reviewed_log, may_lack_files=True)
+            self._reviewed = inputs, cache(load)
         return self._reviewed[1]
 
 

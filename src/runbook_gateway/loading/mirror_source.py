@@ -11,7 +11,7 @@ from runbook_gateway.loading.source import Source
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.git import GitError
 from runbook_gateway.sources.mirror import Mirror
-from runbook_gateway.sources.refs import Branch, Position, shallow_boundary
+from runbook_gateway.sources.refs import Branch, Depth, Position, shallow_boundary
 
 
 class MirrorSource(Source):
@@ -59,6 +59,6 @@ class MirrorSource(Source):
 
     def _at(self, head: str) -> SourceState:
         boundary = shallow_boundary(self.mirror.repository.root)
-        position = Position(head, Branch(self.settings.ref, head), (self._url,), boundary)
+        position = Position(head, Branch(self.settings.ref, head), (self._url,), Depth(boundary))
         checkout = self._checkouts.checkout_at(position, self.settings)
         return read_commit(self.settings, checkout, self._place, self._pages)

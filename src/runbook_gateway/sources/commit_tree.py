@@ -3,10 +3,18 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from runbook_gateway.sources.git import LINK_MODE, SUBMODULE_MODE, GitError, Repository, TreeItem, is_regular_file
+from runbook_gateway.sources.git import (
+    LINK_MODE,
+    SUBMODULE_MODE,
+    GitError,
+    LacksContent,
+    Repository,
+    TreeItem,
+    is_regular_file,
+)
 from runbook_gateway.sources.trees import File, has_hidden_part, lies_in, may_follow, relative_to
 
 _MAX_LINK_HOPS = 8
@@ -19,6 +27,8 @@ class CommitTree:
 
     repository: Repository
     commit: str
+    # Whether a file that a partial clone lacks is merely unreadable. Otherwise reading it raises GitError.
+    may_lack_files: bool = False
 
     @cached_property
     def _own_items(self) -> dict[str, TreeItem]:
@@ -32,7 +42,9 @@ class CommitTree:
             if item.mode == SUBMODULE_MODE:
                 repository = None if self.repository.is_bare else Repository.at(f"{self.repository.root}/{path}")
                 has_commit = repository and repository.commit_id(item.blob)
-                trees[path] = CommitTree(repository, item.blob) if repository and has_commit else None
+                trees[path] = (
+                    replace(self, repository=repository, commit=item.blob) if repository and has_commit else None
+                )
         return trees
 
     @cached_property
@@ -109,6 +121,8 @@ class CommitTree:
             if data is None and holder.is_bare:
                 # A mirror is never partial, so this is damage, which a new fetch will mend.
                 raise GitError("its cache lacks a file's content")
+            if data is None and not self.may_lack_files:
+                raise LacksContent
             yield OSError(0, "this clone lacks its content") if data is None else data
 
     def _holder_of(self, path: str) -> Repository:

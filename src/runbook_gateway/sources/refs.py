@@ -21,6 +21,21 @@ class Branch(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Depth:
+    """How much of its history a clone has."""
+
+    # The commits whose parents a shallow clone left out.
+    boundary: frozenset[str] = field(default_factory=frozenset)
+    is_partial: bool = False
+    # A partial clone's packs. Each new one brings files that it lacked.
+    packs: frozenset[str] = field(default_factory=frozenset)
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.boundary and not self.is_partial
+
+
+@dataclass(frozen=True)
 class Position:
     # None before the first commit.
     head: str | None
@@ -28,11 +43,7 @@ class Position:
     reviewed: Branch | None
     # That of `origin` comes first.
     remote_urls: tuple[str, ...]
-    # The commits whose parents a shallow clone left out.
-    boundary: frozenset[str] = field(default_factory=frozenset)
-    is_partial: bool = False
-    # A partial clone's packs. Each new one brings files that it lacked.
-    packs: frozenset[str] = field(default_factory=frozenset)
+    depth: Depth
 
 
 class _Ref(NamedTuple):
@@ -67,13 +78,12 @@ def position_of(repository: Repository, reviewed_ref: str | None, probes: Probes
     targets = [ref.target for ref in refs.values()]
     for name in (*_SHARED_FILES, *candidates, *targets, branch or "HEAD"):
         probes.look_at(os.path.join(shared_folder, name))
+    packs = _packs(shared_folder, probes) if is_partial else frozenset()
     return Position(
         head=found[0] if found else None,
         reviewed=_first_branch(candidates, refs),
         remote_urls=tuple(urls.values()),
-        boundary=shallow_boundary(shared_folder),
-        is_partial=is_partial,
-        packs=_packs(shared_folder, probes) if is_partial else frozenset(),
+        depth=Depth(shallow_boundary(shared_folder), is_partial, packs),
     )
 
 

@@ -58,8 +58,8 @@ def locate(view: CallerView, citation: Citation) -> Chosen | Withdrawn:
         if view.reviewed:
             return _locate_in(view.reviewed, citation)
     except Refusal as refusal:
-        # That branch knows the citation, so it must not be called invented.
-        if refusal.code == "runbook_invalid" and isinstance(here, Refusal):
+        # That branch knows the citation, or may, so it must not be called invented.
+        if refusal.code in ("runbook_invalid", "history_unavailable") and isinstance(here, Refusal):
             raise
     if isinstance(here, Refusal):
         raise here

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from runbook_gateway.catalog.file_history import FileVersion, digests_at, versions_of
+from runbook_gateway.catalog.history import unavailable
 from runbook_gateway.catalog.includes import flattened, is_markdown_include
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.attachments import MAX_IMAGE_BYTES, digest_of_file, image_type
@@ -26,6 +27,7 @@ from runbook_gateway.tools.provenance import (
     status_warnings,
 )
 from runbook_gateway.tools.reading import ALL_PAGES, Reading, cursor_for, page_warnings
+from runbook_gateway.tools.revisions import why_incomplete
 from runbook_gateway.tools.view import MASKED, CallerView
 
 
@@ -96,14 +98,15 @@ def _not_served(entry: Entry, path: str, real: str, cause: str) -> Refusal:
     return Refusal("file_not_served", f"{path} is not served. {cause} See {url or 'the repository'}", url=url)
 
 
-def _versions(entry: Entry, real: str, of_reviewed_branch: bool) -> tuple[FileVersion, ...]:
+def _versions(entry: Entry, real: str, of_reviewed_branch: bool) -> tuple[FileVersion, ...] | None:
+    """None where Git cannot tell."""
     checkout = entry.source.checkout_of(real)
     if checkout is None:
-        return ()
+        return None
     head = checkout.head
     if of_reviewed_branch:
         head = checkout.reviewed.commit if checkout.reviewed else None
-    return versions_of(checkout.repository, head, checkout.inner_path(real)) if head else ()
+    return versions_of(checkout.repository, head, checkout.inner_path(real), checkout.depth) if head else ()
 
 
 def at_digest(view: CallerView, entry: Entry, current: OpenFile, digest: str) -> OpenFile:
@@ -113,15 +116,17 @@ def at_digest(view: CallerView, entry: Entry, current: OpenFile, digest: str) ->
     checkout = entry.source.checkout_of(current.real)
     if checkout is None:
         raise Refusal("history_unavailable", "That is not the file's current text, and it is not in a Git repository.")
-    for version in _versions(entry, current.real, False) + _versions(entry, current.real, True):
+    for version in (_versions(entry, current.real, False) or ()) + (_versions(entry, current.real, True) or ()):
         if version.digest == digest:
             [data] = checkout.repository.blobs([version.blob], MAX_BYTES + 1)
-            old = _opened(entry, current.path, current.real, data or b"")
+            if data is None:
+                raise unavailable(why_incomplete(entry))
+            old = _opened(entry, current.path, current.real, data)
             # It may have belonged to another service then.
             if view.sees_all or old.document.meta.service == current.document.meta.service:
                 return old
-    if checkout.log and checkout.log.scope.boundary:
-        raise Refusal("history_unavailable", "No Git history reaches that far: the clone is shallow.")
+    if not checkout.depth.is_whole:
+        raise unavailable(why_incomplete(entry))
     message = "That file never had that digest. The citation may be mistyped or invented. Do not rely on it."
     raise Refusal("unknown_revision", message, [str(Citation(entry.id, current.digest, file=current.path))])
 
@@ -131,7 +136,7 @@ def standing_digest(entry: Entry, file: OpenFile, current: OpenFile) -> str:
     checkout = entry.source.checkout_of(file.real)
     if checkout is None or checkout.reviewed is None:
         return current.digest
-    if any(version.digest == file.digest for version in _versions(entry, file.real, True)):
+    if any(version.digest == file.digest for version in _versions(entry, file.real, True) or ()):
         [newest] = digests_at(checkout.repository, checkout.reviewed.commit, [checkout.inner_path(file.real)])
         return newest or current.digest
     return current.digest
@@ -140,17 +145,18 @@ def standing_digest(entry: Entry, file: OpenFile, current: OpenFile) -> str:
 def _provenance(entry: Entry, file: OpenFile) -> Provenance:
     provenance = bare_provenance(entry, file.path)
     checkout = entry.source.checkout_of(file.real)
-    if checkout is None:
-        return provenance
+    own = _versions(entry, file.real, False)
     reviewed = _versions(entry, file.real, True)
-    matching = [version for version in _versions(entry, file.real, False) + reviewed if version.digest == file.digest]
+    if checkout is None or own is None or reviewed is None:
+        return provenance
+    matching = [version for version in own + reviewed if version.digest == file.digest]
     provenance["uncommitted"] = not matching
     if checkout.reviewed or not matching:
         provenance["merged"] = any(version.digest == file.digest for version in reviewed)
     if matching:
         commit = matching[0].commit
         provenance["url"] = checkout.permalink(commit.id, checkout.inner_path(file.real))
-        if not checkout.log or commit.id not in checkout.log.scope.boundary:
+        if commit.id not in checkout.depth.boundary:
             credit(provenance, commit)
     return provenance
 
@@ -182,6 +188,7 @@ def file_reading(view: CallerView, entry: Entry, file: OpenFile, current: OpenFi
         "revision": file.digest,
         "citation": str(Citation(entry.id, file.digest, file=file.path)),
         "warnings": warnings,
+        "preamble": None,
         "text": file.document.body[start:end],
         "includes": [],
         "parents": [],
