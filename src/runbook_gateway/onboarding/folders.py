@@ -4,8 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from runbook_gateway.sources.ignoring import folders_above
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.sources.trees import folders_above, relative_to
 
 
 def folders_of(path: str) -> list[str]:

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from runbook_gateway.generators.table import HIDDEN_SETTINGS
 from runbook_gateway.ids import is_markdown
+from runbook_gateway.onboarding.folders import paths_from
 from runbook_gateway.sources import git
 from runbook_gateway.sources.disk_tree import path_from
 from runbook_gateway.sources.git import SUBMODULE_MODE, Repository, split_at_nul
-from runbook_gateway.sources.ignoring import IgnoreRules, ReadingRules, WorkingTreeRules, is_ignored_folder
-from runbook_gateway.sources.probes import Probes
-from runbook_gateway.sources.trees import is_hidden_name, relative_to
+from runbook_gateway.sources.ignoring import IgnoreRules, ReadingRules, WorkingTreeRules
+from runbook_gateway.sources.trees import is_hidden_name
 
 _VENDORED = re.compile(
     r"_?vendor(ed)?|(third|3rd)[-_]?party|node_modules|bower_components|site-packages|venv", re.IGNORECASE
@@ -53,44 +53,50 @@ class Inventory:
 
 def take_inventory(root: str) -> Inventory:
     """`root` is a real path. Raises GitError."""
-    repository = Repository.around(root) if git.is_installed() else None
-    if repository and is_ignored_folder(repository, path_from(repository.root, root)):
-        repository = None
     inventory = Inventory(root)
-    if repository is None:
-        _walk(inventory, ReadingRules.for_folder(root, Probes()), home="")
-        return inventory
-
-    home = path_from(repository.root, root)
-    _walk(inventory, WorkingTreeRules(repository, home, Probes()), home)
-    for submodule in _submodules(repository):
-        inside = relative_to(home, submodule)
-        if inside and not Repository.at(os.path.join(root, inside)):
-            inventory.absent_submodules.append(inside)
+    repository = Repository.around(root) if git.is_installed() else None
+    if repository:
+        home = path_from(repository.root, root)
+        rules = WorkingTreeRules(repository, (home,))
+        # A folder that Git ignores as a whole is looked at as if it lay outside the repository.
+        if not home or not rules.ignores(home + "/"):
+            _walk(inventory, rules, home)
+            inventory.absent_submodules = _absent_submodules(repository, home)
+            return inventory
+    _walk(inventory, ReadingRules.for_folder(root), home="")
     return inventory
 
 
 def _walk(inventory: Inventory, rules: IgnoreRules, home: str) -> None:
-    """`home` is where the inventory's root lies, as `rules` see it."""
-    for absolute, subfolders, names in os.walk(inventory.root):
-        folder = path_from(inventory.root, absolute)
-        for name in filter(_is_usable, names):
-            path = posixpath.join(folder, name)
-            if _is_plain_file(os.path.join(absolute, name)) and not rules.ignores(posixpath.join(home, path)):
-                inventory.files.append(path)
-
-        to_visit = []
-        for name in filter(_is_usable, subfolders):
-            path = posixpath.join(folder, name)
-            if rules.ignores(posixpath.join(home, path) + "/"):
+    """It goes down a level at a time, to ask Git once for each. `home` is where the root lies, as `rules` see it."""
+    folders = [""]
+    while folders:
+        found = [path for folder in folders for path in _listing(inventory.root, folder)]
+        ignored = rules.ignored_among(posixpath.join(home, path) for path in found)
+        folders = []
+        for path in found:
+            if posixpath.join(home, path) in ignored:
                 continue
-            if _VENDORED.fullmatch(name):
-                inventory.vendored.append(path)
+            folder = path.removesuffix("/")
+            if not path.endswith("/"):
+                inventory.files.append(path)
+            elif _VENDORED.fullmatch(posixpath.basename(folder)):
+                inventory.vendored.append(folder)
             else:
-                to_visit.append(name)
-        subfolders[:] = to_visit
+                folders.append(folder)
     inventory.files.sort()
     inventory.vendored.sort()
+
+
+def _listing(root: str, folder: str) -> list[str]:
+    """A subfolder's path ends in a slash. Symbolic links are passed over, and so is a folder that cannot be read."""
+    try:
+        items = [item for item in os.scandir(os.path.join(root, folder)) if _is_usable(item.name)]
+    except OSError:
+        return []
+    names = [item.name for item in items if item.is_file(follow_symlinks=False)]
+    names += [item.name + "/" for item in items if item.is_dir(follow_symlinks=False)]
+    return [posixpath.join(folder, name) for name in names]
 
 
 def _is_usable(name: str) -> bool:
@@ -100,10 +106,7 @@ def _is_usable(name: str) -> bool:
     return name in _HIDDEN_BUT_SEARCHED or not is_hidden_name(name)
 
 
-def _is_plain_file(path: str) -> bool:
-    return os.path.isfile(path) and not os.path.islink(path)
-
-
-def _submodules(repository: Repository) -> list[str]:
+def _absent_submodules(repository: Repository, home: str) -> list[str]:
     rows = split_at_nul(repository.run("ls-files", "--stage", "-z"))
-    return [row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE_MODE)]
+    submodules = [row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE_MODE)]
+    return paths_from(home, [path for path in submodules if not Repository.at(os.path.join(repository.root, path))])
