@@ -49,6 +49,40 @@ def test_gitlabs_sections_add_up(repo):
     assert found["web/deep/x.md"] == "@security"
 
 
+ALL = set(PATHS)
+IN_DB = {"db/x.md", "db/free.md"}
+
+
+@pytest.mark.parametrize(
+    "pattern, on_github, on_gitlab",
+    [
+        ("*", ALL, ALL),
+        ("/runbooks/**/*", ALL, ALL),
+        ("/runbooks/**/*.md", ALL, ALL),
+        ("/runbooks/*", {"a.md"}, {"a.md"}),
+        ("/runbooks/**", ALL, {"a.md"}),
+        ("/runbooks/db", IN_DB, set()),
+        ("/runbooks/db/", IN_DB, IN_DB),
+        ("db/", IN_DB, IN_DB),
+        ("**/db", IN_DB, set()),
+        ("db/*", set(), IN_DB),
+        ("/*", set(), set()),
+        ("/runbooks/[a-c].md", set(), {"a.md"}),
+        ("/runbooks/my\\ notes/?.md", {"my notes/x.md"}, {"my notes/x.md"}),
+    ],
+)
+@pytest.mark.parametrize("forge", ["github", "gitlab"])
+def test_each_forge_reads_a_pattern_in_its_own_way(repo, forge, pattern, on_github, on_gitlab):
+    repo.write(dict.fromkeys(PATHS, page("A")) | {f"../.{forge}/CODEOWNERS": f"{pattern} @team"})
+    assert {path for path, owner in owners(repo).items() if owner} == (on_github if forge == "github" else on_gitlab)
+
+
+def test_github_skips_exceptions_and_sections(repo):
+    repo.git("remote", "add", "origin", "https://github.com/acme/ops")
+    repo.write({"a.md": page("A"), "../CODEOWNERS": "* @all\n[Docs] @docs\n*.md @writers\n!a.md\n"})
+    assert owners(repo) == {"a.md": "@writers"}
+
+
 @pytest.fixture
 def owned(repo):
     repo.configure(sources=[{"path": "runbooks", "owner_key": "owner_slack"}], policy={"require": "owner"})
