@@ -4,11 +4,12 @@ import random
 import string
 
 import pytest
-from support import FORGE_TOKEN, linked, page, rules
+from support import FORGE_TOKEN, eventually, linked, page, rules, use
 
 from runbook_gateway.documents.masking import MASK, mask, safe_text
 from runbook_gateway.text import HIDDEN_TEXT_MARK, has_hidden_text
 
+HEX = "0123456789abcdef"
 generator = random.Random(1)
 
 
@@ -40,6 +41,30 @@ BEGIN, END = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA " + "PRIVATE 
         ("", "sk_live_" + noise(24)),
         ("_", "hvs." + noise(40)),
         ("", "rbg_" + noise(43)),
+        ("", f"glsa_{noise(32)}_{noise(8, HEX)}"),
+        ("", "glc_" + noise(120) + "="),
+        ("", "eyJrIjoi" + noise(90)),
+        ("", "glagent-" + noise(50)),
+        ("", "GR1348941" + noise(20)),
+        ("", f"xapp-1-{noise(11)}-{noise(40)}"),
+        ("https://hooks.slack.com/triggers/T01/0203/", noise(32, HEX)),
+        ("https://a.webhook.office.com/webhookb2/b@c/IncomingWebhook/", f"{noise(32, HEX)}/{noise(36, HEX)}"),
+        ("", f"{noise(3)}8Q~{noise(34)}"),
+        ("--token=", "sha256~" + noise(43)),
+        ("", f"{noise(14)}.atlasv1.{noise(67)}"),
+        ("", f"dt0c01.{noise(24)}.{noise(64)}"),
+        ("", f"dp.st.prd.{noise(43)}"),
+        ("", f"SG.{noise(22)}.{noise(43)}"),
+        ("", "AGE-SECRET-KEY-1" + noise(58, string.ascii_uppercase)),
+        *(("", prefix + noise(40, HEX)) for prefix in ["pul-", "NRAK-", "HRKU-", "npm_", "dckr_pat_", "pscale_pw_"]),
+        *(("", prefix + noise(140)) for prefix in ["hvb.", "sntrys_", "ops_eyJ", "fm2_", "pypi-AgE", "sk-ant-"]),
+        ("", "AKCp" + noise(69)),
+        ("", "dapi" + noise(32, HEX)),
+        ("DD-API-KEY: ", noise(32, HEX)),
+        ('"routing_key": "', noise(32, HEX)),
+        ("export NEW_VENDOR_API_TOKEN=", noise(40)),
+        ("Authorization: Token token=", "u+" + noise(16) + "4k"),
+        ("Authorization: GenieKey ", "-".join(noise(length, HEX) for length in (8, 4, 4, 4, 12))),
         ("Bearer ", f"eyJ{noise(30)}.eyJ{noise(60)}.{noise(43)}"),
         ("line\\n", FORGE_TOKEN),
         ("token%3D", FORGE_TOKEN),
@@ -87,6 +112,12 @@ def test_a_key_without_its_end_line_is_masked_and_the_prose_after_it_kept():
         "aws_secret_access_key = $AWS_SECRET_ACCESS_KEY",
         "through" + FORGE_TOKEN,
         "X" + FORGE_TOKEN,
+        "api_key: production-datadog-key-2026 and api_key_file: /etc/keys/a1/b2/c3/d4/e5/f6",
+        "Authorization: Bearer $(cat token) or Authorization: Bearer 1234567890abcdef1234567890abcdef",
+        f"access_token: {noise(24)}... and apiKey: {base64.b64encode(b'YOUR_VENDORS_API_KEY_1').decode()}",
+        "--discovery-token-ca-cert-hash sha256:" + noise(64, HEX) + " --starting-token " + noise(40),
+        *(f"amqp://user:{gap}@mq.example.com" for gap in ["strongpw", "Swordfish", "s3cr3t", "P4ssw0rd1", "admin99"]),
+        *(f"postgres://app:{gap}@db.internal" for gap in ["%2A%2A%2A", "%3Cthe%20pw%3E", "%24%7BPW%7D", "%E2%80%A2"]),
         "http://grafana.internal:3000?user=a@b.c",
         "eyJhbGciOiJIUzI1NiJ9.<payload>.<signature>",
         *(f"postgres://app:{gap}@db.internal/app" for gap in ["password", "<pw>", "$PGPASS", "${PW}", "***", "DB_PW"]),
@@ -194,3 +225,30 @@ def test_a_token_that_is_a_urls_password_is_one_finding():
     text, found = mask(f"https://ci:{FORGE_TOKEN}@git.internal/a")
     assert text == f"https://ci:{MASK}@git.internal/a"
     assert len(found) == 1
+
+
+@pytest.mark.parametrize("password", ["strongpw", "%24k3Jd%3C8s1x"])
+def test_on_a_real_host_a_plain_or_an_encoded_password_is_masked(password):
+    assert mask(f"amqp://user:{password}@mq.internal")[0] == f"amqp://user:{MASK}@mq.internal"
+
+
+@pytest.mark.parametrize("invisible", ["\u200b", "\xad", "\u2060", "\ufeff\u200b"])
+@pytest.mark.parametrize("place", [0, 2, 20, 39, 40])
+def test_a_token_is_masked_whatever_invisible_character_splits_it(invisible, place):
+    token = FORGE_TOKEN[:place] + invisible + FORGE_TOKEN[place:]
+
+    text, found = mask(f"a{invisible}b\n{token} c{invisible}d")
+
+    assert text.replace(invisible, "") == f"ab\n{MASK} cd"
+    assert text.startswith(f"a{invisible}b") and text.endswith(f"c{invisible}d")
+    assert found == [("GitHub token", 2)]
+
+
+@pytest.mark.anyio
+async def test_a_split_token_in_a_query_is_not_logged(folder):
+    folder.write({"a.md": page("A")}).configure(usage_log="usage.jsonl")
+    async with folder.stdio() as client:
+        await use(client, "search_runbooks", query=f"refused {FORGE_TOKEN[:9]}\u200b{FORGE_TOKEN[9:]}")
+        log = folder.root / "usage.jsonl"
+        await eventually(lambda: log.exists() and log.read_text())
+    assert json.loads(log.read_text())["text"] == f"refused {MASK}"

@@ -1,9 +1,12 @@
 """Hiding real credentials. Masking keeps every line where it was, and YAML valid."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from runbook_gateway.documents.token_shapes import tokens_in
 from runbook_gateway.loopback import is_loopback
 from runbook_gateway.text import without_hidden_text
 
@@ -22,50 +25,7 @@ class _Secret(NamedTuple):
     kind: str | None
 
 
-class _Shape(NamedTuple):
-    kind: str
-    # Substrings of which a match has one. Looking for them is far cheaper than running the pattern.
-    hints: tuple[str, ...]
-    # Its first group is the secret.
-    pattern: str
-
-
-_TOKENS = (
-    _Shape("AWS access key", ("AKIA", "ASIA"), r"((?:AKIA|ASIA)[A-Z0-9]{16})(?![A-Za-z0-9])"),
-    _Shape(
-        "AWS secret key",
-        ("ccess_key", "CCESS_KEY", "ccessKey", "ccess-key", "ccess Key", "ccess key", "ecret_key", "ECRET_KEY"),
-        r"(?i:secret[ _-]?(?:access[ _-]?)?key)[\"'`*]{0,3}[ \t:=]{1,20}[\"'`]?([A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])",
-    ),
-    _Shape(
-        "AWS session token",
-        ("ession_token", "ESSION_TOKEN", "essionToken"),
-        r"(?i:session_?token)[\"']?[ \t:=]{1,20}[\"']?([A-Za-z0-9/+=]{100,})",
-    ),
-    _Shape("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"(gh[pousr]_[A-Za-z0-9]{36,})"),
-    _Shape("GitHub token", ("github_pat_",), r"(github_pat_[A-Za-z0-9_]{40,})"),
-    _Shape(
-        "GitLab token",
-        ("glpat-", "gldt-", "glrt-", "glptt-", "glcbt-"),
-        r"(gl(?:pat|dt|rt|ptt|cbt)-[\w-]{20,}(?:\.\w+)*)",
-    ),
-    _Shape("Atlassian token", ("ATATT3", "ATCTT3", "ATBB"), r"((?:ATATT3|ATCTT3|ATBB)[\w=-]{28,})"),
-    _Shape("Google credential", ("AIza", "ya29.", "GOCSPX-"), r"(AIza[\w-]{35,}|(?:ya29\.|GOCSPX-)[\w-]{28,})"),
-    _Shape("Azure storage key", ("AccountKey=",), r"AccountKey=([A-Za-z0-9/+]{86}==)"),
-    _Shape("DigitalOcean token", ("_v1_",), r"(do[opr]_v1_[a-f0-9]{64})"),
-    _Shape("Slack token", ("xox",), r"(xox[abeprs]-\d[A-Za-z0-9-]{20,})"),
-    _Shape("Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/T\w+/B\w+/(\w{20,})"),
-    _Shape("Stripe key", ("k_live_",), r"([sr]k_live_[A-Za-z0-9]{20,})"),
-    _Shape("Vault token", ("hvs.",), r"(hvs\.[A-Za-z0-9_-]{24,})"),
-    _Shape("gateway token", ("rbg_",), r"(rbg_[A-Za-z0-9_-]{43,})"),
-    # The second branch passes over what is no token, so that it is not tried again from each "eyJ" in it.
-    _Shape("JSON web token", ("eyJ",), r"(?:(eyJ[\w-]{8,}+\.[\w-]{3,}+\.[\w-]{16,})|eyJ[\w-]*)"),
-)
-# A token starts a word, or follows an escape that ends in a letter or digit: \n, \x3d, \u003d, %3D, %253D, a colour.
-_TOKEN_START = re.compile(
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\x[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4})"
-    r"|(?<=%[0-9A-Fa-f]{2})|(?<=%25[0-9A-Fa-f]{2})|(?<=\[\dm)|(?<=[\[;]\d\dm))"
-)
+_INVISIBLE = re.compile("[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|changeme|x{6}|your[_-]?(token|key|[_-])", re.IGNORECASE)
 # The token that tutorials copy, whose subject is 1234567890. There is nothing to revoke.
 _SAMPLE_JWT = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJzdWIiOiIxMjM0NTY3ODkwIiwibmFtZSI6IkpvaG4g"
@@ -84,6 +44,11 @@ _PASSWORD_PLACEHOLDER = re.compile(
       | (?i: ^(?:pw|p|pat|bar|change[_-]?(?:it|me)|x-oauth-basic)$ )""",
     re.VERBOSE,
 )
+# Stricter than the above, since a real password's symbols are percent-encoded too.
+_ENCODED_PLACEHOLDER = re.compile(r"[\W_]+|\$?[<\[{]+[\w .-]+[>\]}]+|\$[A-Z_]+")
+# These names are reserved for documentation, and no real server has one.
+_EXAMPLE_HOST = re.compile(r"(?i)(?:^|\.)(?:example(?:\.(?:com|net|org))?|invalid)\.?$")
+_EXAMPLE_PASSWORD = re.compile(r"^[A-Z]?[a-z_-]+$|(?i:p[a4]ss|pwd|pw\W*\d*$|s[e3]cr[e3]t|admin|test|123)")
 
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # What may stand between the lines of a key: indentation, quoting, "\n" in JSON, and PEM's own headers.
@@ -96,7 +61,7 @@ _SHORTEST_KEY_LINE = 32
 
 def mask(text: str) -> tuple[str, list[Masked]]:
     """The text without its credentials, and where they were."""
-    secrets = [*_private_keys(text), *_tokens(text), *_url_passwords(text)]
+    secrets = [*_secrets(text), *_split_secrets(text)]
     if not secrets:
         return text, []
     pieces = []
@@ -123,24 +88,35 @@ def safe_text(text: str) -> str:
     return masked(without_hidden_text(text))
 
 
+def _secrets(text: str) -> list[_Secret]:
+    return [*_private_keys(text), *_tokens(text), *_url_passwords(text)]
+
+
+def _split_secrets(text: str) -> Iterator[_Secret]:
+    """Chats and web pages put invisible characters into long words, so that those can wrap."""
+    if text.isascii():
+        return
+    gaps = [found.start() for found in _INVISIBLE.finditer(text)]
+    if not gaps:
+        return
+    # For each gap, how many visible characters stand before it.
+    visible_before = [gap - number for number, gap in enumerate(gaps)]
+    for secret in _secrets(_INVISIBLE.sub("", text)):
+        start = secret.start + bisect_right(visible_before, secret.start)
+        end = secret.end + bisect_left(visible_before, secret.end)
+        yield _Secret(start, end, secret.kind)
+
+
 def _is_real(secret: str) -> bool:
     is_padded = len(set(secret[-16:])) == 1
     return not is_padded and not _PLACEHOLDER.search(secret)
 
 
 def _tokens(text: str) -> Iterator[_Secret]:
-    for shape in _TOKENS:
-        for hint in shape.hints:
-            if hint in text:
-                yield from _tokens_of_shape(text, shape)
-                break
-
-
-def _tokens_of_shape(text: str, shape: _Shape) -> Iterator[_Secret]:
-    for found in re.finditer(shape.pattern, text):
-        if found[1] and _TOKEN_START.match(text, found.start()) and _is_real(found[1]):
-            is_sample = found[1].startswith(_SAMPLE_JWT)
-            yield _Secret(found.start(1), found.end(1), None if is_sample else shape.kind)
+    for start, end, kind in tokens_in(text):
+        if _is_real(text[start:end]):
+            is_sample = text.startswith(_SAMPLE_JWT, start)
+            yield _Secret(start, end, None if is_sample else kind)
 
 
 def _url_passwords(text: str) -> Iterator[_Secret]:
@@ -160,7 +136,9 @@ def _url_passwords(text: str) -> Iterator[_Secret]:
 
 
 def _is_real_password(password: str, host: str) -> bool:
-    if is_loopback(host):
+    if is_loopback(host) or _ENCODED_PLACEHOLDER.fullmatch(unquote(password)):
+        return False
+    if _EXAMPLE_HOST.search(host) and _EXAMPLE_PASSWORD.search(password):
         return False
     return _is_real(password) and not _PASSWORD_PLACEHOLDER.search(password[:500])
 
