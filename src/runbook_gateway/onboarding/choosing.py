@@ -12,7 +12,7 @@ from runbook_gateway.sources.trees import has_hidden_part
 
 # A site is the repository's manual only if it has this share of the Markdown pages.
 _MIN_SITE_SHARE_AMONG_PAGES = 1 / 2
-_MIN_SITE_SHARE_AMONG_CODE = 1 / 10
+_MIN_SITE_SHARE_AMONG_CODE = 1 / 5
 
 
 def choose_places(survey: Survey, rules: list[AlertRule], repository_name: str) -> list[str]:
