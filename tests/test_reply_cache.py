@@ -12,6 +12,7 @@ import pytest
 from support import COMMAND, modern, page, tokens, until
 
 from runbook_gateway.server import reply_cache
+from runbook_gateway.server.unanswered import Unanswered
 
 SWITCH = [{"RUNBOOK_GATEWAY_REPLY_CACHE": value} for value in ("true", "false")]
 CALLS = [("read_runbook", {"service": name}) for name in ("a", "a", "b", "nope")]
@@ -157,6 +158,19 @@ def test_what_stdio_replays(repo, tool, arguments, times_answered):
     assert errors.count("answered") == times_answered
 
 
+def test_the_order_and_the_spacing_of_the_sdks_keys_do_not_matter(folder):
+    cache = reply_cache.ReplyCache(folder.write({"a.md": page("A")}).runtime())
+    request = modern("tools/call", {"name": "read_runbook", "arguments": {"service": "a"}})[0]
+    key = cache.key(request, None, ())
+    unanswered = Unanswered(cache)
+    unanswered.note_from_client(request, key)
+
+    unanswered.note_to_client(b'{"result": {"isError":false}, "id": 1, "jsonrpc": "2.0"}\n')
+
+    assert unanswered.count == 0
+    assert cache.get(key).to(7) == b'{"jsonrpc":"2.0","id":7,"result":{"isError":false}}\n'
+
+
 def test_it_replays_stays_bounded_and_forgets_yesterday(folder, monkeypatch):
     cache = reply_cache.ReplyCache(folder.write({"a.md": page("A")}).runtime())
 
@@ -167,7 +181,7 @@ def test_it_replays_stays_bounded_and_forgets_yesterday(folder, monkeypatch):
 
     reply = b'{"jsonrpc":"2.0","id":1,"result":{"isError":false,"text":"%s"}}' % (b"x" * 1_000_000)
     for number in range(20):
-        cache.put(key(number), 1, reply)
+        cache.put(key(number), reply)
     assert cache.get(key(19)).to("z") == reply.replace(b":1,", b':"z",')
     assert cache.get(key(0)) is None
     monkeypatch.setattr(reply_cache, "date", type("Tomorrow", (), {"today": lambda: date.max}))

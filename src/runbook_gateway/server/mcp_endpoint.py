@@ -79,17 +79,17 @@ class McpEndpoint:
                 self._logs.note_lookup(record.caller, reply.replayed.lookup)
                 await _send_json(send, reply.to(message["id"]))
                 return
-            send = self._keeping_reply(send, key, message["id"])
+            send = self._keeping_reply(send, key)
         mismatch = _version_mismatch(scope, message)
         if mismatch:
             await mismatch(scope, receive, send)
             return
         await self.sdk.handle_request(scope, _with_body_again(receive, body), send)
 
-    def _keeping_reply(self, send: Send, key: CacheKey, request_id: int | str) -> Send:
+    def _keeping_reply(self, send: Send, key: CacheKey) -> Send:
         async def send_and_keep(message: Message) -> None:
             if "body" in message and not message.get("more_body"):
-                self._cache.put(key, request_id, message["body"])
+                self._cache.put(key, message["body"])
             await send(message)
 
         return send_and_keep

@@ -48,19 +48,28 @@ class Replayed(NamedTuple):
 
 
 class CachedReply:
-    def __init__(self, params: bytes, after_id: bytes) -> None:
+    """A reply is taken apart only on its first replay, since most are never asked for again."""
+
+    def __init__(self, params: bytes, reply: bytes) -> None:
         self._params = params
-        self._after_id = after_id
+        self._reply = reply
+        self._size = len(params) + len(reply) + _ENTRY_BYTES
 
     def to(self, request_id: int | str) -> bytes:
-        return _opening(request_id) + self._after_id
+        return b'{"jsonrpc":"2.0","id":' + to_json(request_id) + self._after_id
 
     def size(self) -> int:
-        return len(self._params) + len(self._after_id) + _ENTRY_BYTES
+        return self._size
+
+    @cached_property
+    def _after_id(self) -> bytes:
+        reply = self._reply
+        self._reply = b""
+        line_end = b"\n" if reply.endswith(b"\n") else b""
+        return b',"result":' + to_json(from_json(reply)["result"]) + b"}" + line_end
 
     @cached_property
     def replayed(self) -> Replayed:
-        """Worked out on the first replay, since most replies are never asked for again."""
         params = from_json(self._params)
         result = from_json(self.to(0))["result"]["structuredContent"]
         tool = TOOLS[params["name"]]
@@ -97,23 +106,17 @@ class ReplyCache:
     def get(self, key: CacheKey) -> CachedReply | None:
         return self._replies.get(key)
 
-    def put(self, key: CacheKey, request_id: int | str, reply: bytes) -> None:
+    def put(self, key: CacheKey, reply: bytes) -> None:
         """Keeps successes only, since a failure may pass."""
-        opening = _opening(request_id)
         # Quotes inside JSON strings are escaped, so runbook text cannot imitate this.
-        is_success = reply.startswith(opening + b',"result":') and b'"isError":false' in reply
-        if not is_success:
+        if b'"isError":false' not in reply:
             return
         if key.snapshot > self._newest_snapshot:
             self._newest_snapshot = key.snapshot
             self._replies.clear()
-        cached = CachedReply(key.params, reply[len(opening) :])
+        cached = CachedReply(key.params, reply)
         if cached.size() <= MAX_BYTES:
             self._replies[key] = cached
-
-
-def _opening(request_id: int | str) -> bytes:
-    return b'{"jsonrpc":"2.0","id":' + to_json(request_id)
 
 
 def _is_plain_tool_call(request: Message) -> bool:

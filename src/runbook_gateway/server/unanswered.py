@@ -1,26 +1,23 @@
 """The requests on stdio that the SDK has yet to answer."""
 
 import asyncio
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic_core import to_json
 
-from runbook_gateway.server.messages import Message, is_request, parameter
+from runbook_gateway.server.messages import Message, decode, is_request, parameter
 from runbook_gateway.server.reply_cache import CacheKey, ReplyCache
 
 MAX_AT_ONCE = 64
 # A request can be waiting for a later message, such as the operator's answer, so the limit must give way.
 _GIVE_WAY_SECONDS = 1
-_REPLY_ID = re.compile(rb'\{"jsonrpc":"2\.0","id":(?P<id>-?\d+|"(?:[^"\\]|\\.)*"),"(?:result|error)"')
 
 
 @dataclass(slots=True)
 class _Requests:
     """Those with one id. There should be only one."""
 
-    request_id: int | str
     # Where to keep the reply, if anywhere.
     cache_key: CacheKey | None
     count: int = 1
@@ -57,17 +54,19 @@ class Unanswered:
             # When two requests share an id, nobody can tell whose reply is whose.
             earlier.cache_key = None
         else:
-            self._by_id_as_json[id_as_json] = _Requests(request_id, cache_key)
+            self._by_id_as_json[id_as_json] = _Requests(cache_key)
 
     def note_to_client(self, line: bytes) -> None:
-        reply = _REPLY_ID.match(line)
-        if reply is None or reply["id"] not in self._by_id_as_json:
+        message = decode(line)
+        id_as_json = to_json(message.get("id"))
+        # The server's own requests have IDs too.
+        if "method" in message or id_as_json not in self._by_id_as_json:
             return
-        requests = self._by_id_as_json[reply["id"]]
+        requests = self._by_id_as_json[id_as_json]
         if requests.cache_key:
-            self._cache.put(requests.cache_key, requests.request_id, line)
+            self._cache.put(requests.cache_key, line)
         requests.count -= 1
         if requests.count == 0:
-            del self._by_id_as_json[reply["id"]]
+            del self._by_id_as_json[id_as_json]
         self.count -= 1
         self._was_answered.set()
