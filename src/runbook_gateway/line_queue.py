@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from runbook_gateway.text import printable_json
+
 logger = logging.getLogger(__name__)
 MAX_QUEUED_BYTES = 4 * 1024 * 1024
 # After each write. A busy server then writes many lines at once, and a quiet one writes each straight away.
@@ -37,6 +39,11 @@ class LineQueue:
             if not self._queued:
                 self._changed.notify_all()
             self._queued += line + b"\n"
+
+    def put_json(self, value: object) -> None:
+        from pydantic_core import to_json  # commands that write no log need not pay for the import
+
+        self.put(printable_json(to_json(value).decode()).encode())
 
     def drain(self) -> None:
         """Before exit: wait for the queued lines to be written, but not for long."""

@@ -84,6 +84,11 @@ def printable(text: str) -> str:
     return _marking_hidden_runs(_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text))
 
 
+def printable_json(text: str) -> str:
+    """JSON leaves DEL and the controls above it raw, and some of those drive a terminal. Their escapes mean the same."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

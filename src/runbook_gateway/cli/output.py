@@ -14,7 +14,7 @@ from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal, SetupError
 from runbook_gateway.line_queue import LineQueue, write_all
 from runbook_gateway.sources.git import GitError
-from runbook_gateway.text import printable
+from runbook_gateway.text import printable, printable_json
 
 WANTS_JSON = "runbook_gateway.json"
 _SUGGESTIONS_SHOWN = 10
@@ -26,7 +26,7 @@ def say(text: str, err: bool = False) -> None:
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, ensure_ascii=sys.stdout.isatty()))
+    click.echo(printable_json(json.dumps(value, indent=2, ensure_ascii=sys.stdout.isatty())))
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -60,10 +60,13 @@ def tables_of(report: Report) -> list[Table]:
         _to_write(report),
         _to_review(most_read),
         Table("Alerts without a runbook", ["alert"], [[Name(name)] for name in report["alerts_without_runbook"]]),
-        _without_owner(most_read),
-        _by_owner(report["missed"], most_read),
-        _since_answered(report),
     ]
+    # Where nobody uses owners, having none is no gap.
+    if any(runbook["owner"] for runbook in most_read):
+        tables += [_without_owner(most_read), _by_owner(report["missed"], most_read)]
+    else:
+        tables = [_without_column(table, "owner") for table in tables]
+    tables.append(_since_answered(report))
     if report["usage"] is None:
         tables = [_without_column(table, "reads") for table in tables]
     return [table for table in tables if table.rows]

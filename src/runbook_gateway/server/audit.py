@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from mcp_types.methods import SPEC_CLIENT_METHODS
-from pydantic_core import to_json
 
 from runbook_gateway.line_queue import LineQueue
 from runbook_gateway.server.metrics import Metrics
@@ -44,7 +43,7 @@ class Audit:
         if record.incident:
             line["incident"] = record.incident
         # Not through the logging module, which would double the cost of a cached read.
-        self._lines.put(to_json(line))
+        self._lines.put_json(line)
 
 
 def _outcome_of(status: int) -> str:

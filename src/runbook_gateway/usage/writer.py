@@ -5,8 +5,6 @@ import os
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from pydantic_core import to_json
-
 from runbook_gateway.line_queue import LineQueue, write_all
 from runbook_gateway.settings import Settings
 from runbook_gateway.shared_key import shared_key
@@ -26,7 +24,7 @@ class UsageLog:
         identity = caller.id if caller.is_signed_in else f"{caller.id} {caller.name}"
         pseudonym = _pseudonym(self._key, identity)
         line = {"format": FORMAT, "event": EVENT, "time": datetime.now(UTC), "caller": pseudonym, **lookup}
-        self.lines.put(to_json(line))
+        self.lines.put_json(line)
 
 
 @lru_cache(maxsize=1024)
@@ -38,18 +36,15 @@ def _pseudonym(key: bytes, identity: str) -> str:
 class _SharedFile:
     def __init__(self, path: str) -> None:
         self._path = path
-        self._may_end_mid_line = False
 
     def append(self, lines: bytes) -> None:
         """One write in append mode, so that other processes' lines never come between."""
         # Opened each time, so that the file can be rotated without telling us.
         descriptor = self._open()
         try:
-            if self._may_end_mid_line and not _ends_a_line(descriptor):
+            if not _ends_a_line(descriptor):
                 lines = b"\n" + lines
-            self._may_end_mid_line = True
             write_all(descriptor, lines)
-            self._may_end_mid_line = False
         finally:
             os.close(descriptor)
 
@@ -63,7 +58,7 @@ class _SharedFile:
 
 
 def _ends_a_line(descriptor: int) -> bool:
-    """A full disk can cut a line short."""
+    """A full disk or a crash can cut a line short, in this process or in any other that shares the file."""
     if os.fstat(descriptor).st_size == 0:
         return True
     os.lseek(descriptor, -1, os.SEEK_END)
