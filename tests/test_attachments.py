@@ -47,6 +47,13 @@ def test_an_image_comes_with_its_bytes(site):
     assert site.verify(reading["citation"])["status"] == "current"
 
 
+def test_the_json_alone_says_that_it_is_an_image_and_where_to_see_it(site):
+    site.commit({"a.md": page("A", "![load](load.png)"), "load.png": PNG})
+    reading = site.read("a", file="runbooks/load.png")
+    [warning] = reading["warnings"]
+    assert "is an image" in warning and warning.endswith(reading["provenance"]["url"])
+
+
 @pytest.mark.parametrize(
     "name, content, words",
     [

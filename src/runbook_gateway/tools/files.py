@@ -175,6 +175,10 @@ def file_reading(view: CallerView, entry: Entry, file: OpenFile, current: OpenFi
         warnings.append(UNCOMMITTED)
     elif provenance["merged"] is False:
         warnings.append(f"This file is not merged into {reviewed_branch(entry)}, so it may not have been reviewed.")
+    if file.image:
+        # Some clients show the model only this JSON, and not the image that follows it.
+        url = provenance["url"] or f"{file.path} in the repository"
+        warnings.append(f"This is an image, so `text` is empty. If you cannot see it, point the operator to {url}")
     if file.document.is_masked:
         warnings.append(MASKED)
     if page != ALL_PAGES:
