@@ -119,6 +119,16 @@ def test_what_a_sparse_checkout_leaves_out_is_not_broken(repo):
     assert "sparse checkout" in repo.read("a")["warnings"][0]
 
 
+def test_a_runbook_that_a_sparse_checkout_leaves_out_is_not_denied(repo):
+    repo.commit({"db/a.md": page("A"), "web/b.md": page("B")})
+    repo.git("sparse-checkout", "set", "runbooks/db")
+
+    message = repo.read("web", "b")["message"]
+
+    assert message.startswith("This checkout lacks that runbook")
+    assert repo.verify(message.split()[-1].removesuffix("."))["text"] == page("B")
+
+
 def three_teams(repo):
     repo.configure(sources=[{"name": name, "path": name, "prefix": f"{name}-"} for name in ("db", "mail", "web")])
     return repo.commit({f"../{name}/restart.md": long_page(name) for name in ("db", "mail", "web")})

@@ -112,6 +112,15 @@ class SourceState:
         return not any(log.error for log in self.logs)
 
     @property
+    def may_lack_reviewed_pages(self) -> bool:
+        """Whether another commit is checked out, or a sparse checkout leaves out a part of the folder."""
+        if self.checkout is None or self.checkout.reviewed is None:
+            return False
+        rules = self.scope.ignore_rules if self.scope else None
+        is_sparse = rules is not None and rules.leaves_out(self.folder)
+        return is_sparse or not self.checkout.is_on_reviewed_commit
+
+    @property
     def was_never_read(self) -> bool:
         """If so, nobody knows which services it holds."""
         return self.tree is None and not self.reserved

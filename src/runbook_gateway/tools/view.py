@@ -56,8 +56,7 @@ class CallerView:
 
     @property
     def is_off_reviewed_branch(self) -> bool:
-        checkouts = (source.checkout for source in self.catalog.sources)
-        return any(checkout and checkout.reviewed and not checkout.is_on_reviewed_commit for checkout in checkouts)
+        return any(source.may_lack_reviewed_pages for source in self.catalog.sources)
 
     @property
     def sees_all(self) -> bool:
