@@ -44,7 +44,7 @@ CASES = [
     ("bad-replacement", a(replaced_by="c"), a(replaced_by="b"), {}),
     ("bad-replacement", a(replaced_by="a"), a(replaced_by="c") | {"c.md": page("C", replaced_by="b")}, {}),
     ("bad-replacement", a(replaced_by="b") | {"b.md": page("B", status="retired")}, a(replaced_by="b.md"), {}),
-    ("bad-alias", a(aliases="b"), a(aliases="b/old"), {}),
+    ("bad-alias", a(aliases="b"), a(aliases=["b/old", "A"]), {}),
     (
         "bad-alias",
         a(aliases="x") | {"c.md": page("C", aliases="x")},
@@ -53,7 +53,14 @@ CASES = [
     ),
     ("bad-alias", a(aliases="/x") | {"c.md": page("C", aliases="/x/")}, a(aliases=["/x", "/x/"]), {}),
     ("policy", {"b.md": page("B", owner=[])}, {"b.md": page("B", Owner="x")}, {"policy": {"require": "owner"}}),
-    ("policy", a("**Fix**"), a("### fix"), {"policy": {"sections": "Fix"}}),
+    ("policy", a("**Fix**"), a("### fix\n\nSteps."), {"policy": {"sections": "Fix"}}),
+    ("policy", a("## Fix\n\n## Next\n\nSteps."), a("## Fix\n\n### First\n\nSteps."), {"policy": {"sections": "Fix"}}),
+    (
+        "policy",
+        a("## Fix\n\n<!-- Say how. -->\n\n### First\n\n1."),
+        a("## Fix\n    ls"),
+        {"policy": {"sections": "Fix"}},
+    ),
     ("policy", a(review_every="2 years"), a(review_every="12 months"), {"policy": {"review_every": "1 year"}}),
     (
         "review-overdue",
@@ -62,6 +69,9 @@ CASES = [
         {"policy": {"review_every": "1 year"}},
     ),
     ("near-miss-key", a(onwer="x"), a(weight="1", description="x", author="y"), {}),
+    ("repeated-key", {"a.md": "---\nsection: x\nsection: y\n---\nA"}, a(section="x", part={"section": "y"}), {}),
+    ("repeated-key", {"a.md": "---\nmenu: {owner: x, owner: y}\nowner: x\nowner: x\n---\nA"}, a(owner="x"), {}),
+    ("front-matter", {"a.md": "---\ndescription: x\ndescription: y\n---\nA"}, a(description="x"), {}),
     ("unknown-status", a(status="new"), a(status="Draft"), {}),
     ("yaml-comment", {"a.md": "---\nowner: #x\n---\nA"}, {"a.md": "---\nowner: x # y\n---\nA"}, {}),
     (
@@ -229,3 +239,21 @@ def test_output_formats(repo):
     repo.write({"a,b:%.md": "\n\nTODO\n\n[x](1%25.md) [x](1%25.md)"})
     assert len({item["fingerprint"] for item in before + gitlab()}) == 3
     assert repo.cli("check", "--alerts", "missing.yaml").exit_code == 2
+
+
+def test_many_findings_with_one_cause_are_printed_once(repo):
+    repo.configure(policy={"require": "owner"})
+    repo.write({f"p{number:02}.md": A for number in range(12)} | a("[x](gone.md)", owner="x"))
+
+    broken, first, rest, summary = repo.cli("check").stdout.splitlines()
+
+    assert "gone.md" in broken and first.startswith("runbooks/p00.md:1: error: The policy requires")
+    assert "11 more places" in rest and "13 errors" in summary
+    assert len(repo.findings()) == 13
+
+
+def test_a_repeated_key_is_a_warning_in_the_reading_unless_it_names_the_owner(repo):
+    repo.write({"a.md": "---\nsection: x\nsection: y\n---\n# A", "b.md": B})
+    assert repo.read("a")["warnings"][-1] == "runbooks/a.md:3: The key 'section' is repeated. Keep one of them."
+    repo.configure(sources=[{"path": "runbooks", "owner_key": "section"}])
+    assert repo.read("a")["error"] == "runbook_invalid"

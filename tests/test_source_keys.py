@@ -11,3 +11,13 @@ def test_pages_limits_the_pages_but_not_what_they_include(repo):
     assert repo.ids() == ["db/ops/restart"]
     assert repo.ask("list_runbooks")["unavailable"] == []
     assert [included["path"] for included in repo.read("db", "ops/restart")["includes"]] == ["runbooks/db/notes.md"]
+
+
+def test_a_page_and_a_link_to_it_with_the_same_id_are_one_page(repo):
+    repo.write({"db/README.md": page("Database"), "db.md": page("Other", service="web")})
+    (repo.runbooks / "db/index.md").symlink_to("README.md")
+    (repo.runbooks / "db/_index.md").symlink_to("README.md")
+    repo.commit()
+
+    assert repo.read("db")["title"] == "Database"
+    assert repo.findings() == []

@@ -24,6 +24,15 @@ class YamlError(ValueError):
         self.line = line
 
 
+class Repeat(NamedTuple):
+    """A key that stands a second time in one mapping."""
+
+    key: str
+    line: int
+    is_at_top: bool
+    has_other_value: bool
+
+
 class Mapping(dict[str, Any]):
     """A mapping that knows on which line (from 1) each key stands."""
 
@@ -31,11 +40,12 @@ class Mapping(dict[str, Any]):
     lines: dict[str, int]
 
 
-def load_all(text: str) -> list[Any]:
+def load_all(text: str, repeats: list[Repeat] | None = None) -> list[Any]:
+    """A repeated key is an error, unless there is a list for `repeats`. Then its last value counts."""
     if "\xa0" in text:
         text = _LINE_SYNTAX.sub(lambda syntax: syntax[0].replace("\xa0", " "), text)
     events = yaml.parse(text, Loader=yaml.CBaseLoader)
-    builder = _Builder(events, budget=4 * len(text) + _ALIAS_ALLOWANCE)
+    builder = _Builder(events, budget=4 * len(text) + _ALIAS_ALLOWANCE, repeats=repeats)
     documents = []
     try:
         for event in events:
@@ -69,7 +79,8 @@ class _Anchored(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], budget: int) -> None:
+    def __init__(self, events: Iterator[Any], budget: int, repeats: list[Repeat] | None) -> None:
+        self.repeats = repeats
         self.events = events
         self.budget = budget
         self.anchors: dict[str, _Anchored] = {}
@@ -126,10 +137,13 @@ class _Builder:
             key = self.node(event, depth) or getattr(event, "value", None)
             if not isinstance(key, str):
                 raise YamlError("a key is not text, as happens with {{ templates }}", _line(event))
+            value = self.node(next(self.events), depth)
             if key in mapping:
-                raise YamlError(f"the key {key!r} is repeated", _line(event))
+                if self.repeats is None or key == "<<":
+                    raise YamlError(f"the key {key!r} is repeated", _line(event))
+                self.repeats.append(Repeat(key, _line(event), depth == 1, has_other_value=value != mapping[key]))
             mapping.lines[key] = _line(event)
-            mapping[key] = self.node(next(self.events), depth)
+            mapping[key] = value
         if "<<" in mapping:
             _merge_into(mapping, mapping.pop("<<") or [])
         return mapping

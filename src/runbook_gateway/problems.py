@@ -40,6 +40,7 @@ _WARNINGS = (
     "include-not-served",
     "review-overdue",
     "near-miss-key",
+    "repeated-key",
     "yaml-comment",
     "unknown-status",
     "retired-link",

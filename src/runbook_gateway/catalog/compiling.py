@@ -9,9 +9,10 @@ from runbook_gateway.catalog.includes import Candidate
 from runbook_gateway.catalog.state import Entry, SourceFile, SourceState
 from runbook_gateway.documents.alerts.rules import AlertRuleFile
 from runbook_gateway.documents.document import Document
-from runbook_gateway.ids import IdKey, is_plain_markdown
+from runbook_gateway.documents.header import standard_key
+from runbook_gateway.ids import IdKey, is_plain_markdown, nfc
 from runbook_gateway.problems import UNSUPPORTED, Problem
-from runbook_gateway.settings import AccessRule
+from runbook_gateway.settings import AccessRule, SourceSettings
 from runbook_gateway.text import name_matches
 
 
@@ -78,18 +79,22 @@ class Compiler:
         for file in source.files:
             is_reserved = any(other.reserves(file.id.service) for other in unread)
             if not is_reserved and not self._is_attachment(file):
-                entries.append(Entry(file, source, self._fault_of(file.document)))
+                entries.append(Entry(file, source, self._fault_of(file.document, source.settings)))
         return entries
 
     def _is_attachment(self, file: SourceFile) -> bool:
         """A linked file is no page. But a link from a hidden page must not take it off anyone's list."""
         return any(self._covers(service, file.id.service) for service in file.used_by)
 
-    def _fault_of(self, document: Document) -> Problem | None:
+    def _fault_of(self, document: Document, settings: SourceSettings) -> Problem | None:
+        if document.fault:
+            return document.fault
         # Where `service` decides who may read a page, guessing at it could show the page to the wrong people.
-        if document.fault is None and self.access is not None:
+        if self.access is not None and document.header.misspelt_service:
             return document.header.misspelt_service
-        return document.fault
+        if settings.owner_key:
+            return document.header.contested.get(standard_key(settings.owner_key))
+        return None
 
 
 def _with_fault(entry: Entry, problem: Problem) -> Entry:
@@ -120,6 +125,7 @@ def _why_unclaimable(entry: Entry, taken: set[str]) -> Problem | None:
 
 def _settle(rivals: list[Entry], entries: list[Entry], rejected: list[Entry]) -> None:
     """Add the files that claim one ID. Markdown beats its dialects, which beat other formats; equals all lose."""
+    rivals = _without_links_to_each_other(rivals)
     if len(rivals) == 1:
         entries += rivals
         return
@@ -136,6 +142,16 @@ def _settle(rivals: list[Entry], entries: list[Entry], rejected: list[Entry]) ->
             other = best[1] if entry is best[0] else best[0]
             message = f"The ID {entry.id} is also claimed by {other.path}. Rename one file, or change its `service`."
             entries.append(_with_fault(entry, _about_id(entry, "duplicate-id", message)))
+
+
+def _without_links_to_each_other(rivals: list[Entry]) -> list[Entry]:
+    """Teams link index.md to README.md, so that both their site and their forge show it. That is one page."""
+    by_file: dict[str, Entry] = {}
+    for entry in rivals:
+        is_the_file_itself = entry.path == nfc(entry.git_path)
+        if is_the_file_itself or entry.git_path not in by_file:
+            by_file[entry.git_path] = entry
+    return list(by_file.values())
 
 
 def _without_lodgers(entries: list[Entry], rejected: list[Entry]) -> tuple[list[Entry], list[Entry]]:

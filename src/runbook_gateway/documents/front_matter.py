@@ -21,6 +21,7 @@ from runbook_gateway.documents.front_matter_block import (
 )
 from runbook_gateway.documents.header import KNOWN_KEYS, NO_HEADER, FrontMatter, Header, Status, standard_key
 from runbook_gateway.documents.statuses import means_withdrawn
+from runbook_gateway.plain_yaml import Repeat
 from runbook_gateway.problems import Problem
 from runbook_gateway.text import shorten
 
@@ -100,7 +101,8 @@ def _read(block: FrontMatterBlock, dialect: Dialect) -> Header:
         raise _Invalid(block.line, f"The front matter is not closed. Add a {block.fence} line after its last key.")
     if len(block.text.encode()) > MAX_BYTES:
         raise _Invalid(block.line, "The front matter is over 64 KiB. Move long text into the body.", "too-large")
-    mapping = _load_toml(block) if block.language == "TOML" else _load_yaml(block)
+    repeats: list[Repeat] = []
+    mapping = _load_toml(block) if block.language == "TOML" else _load_yaml(block, repeats)
     if not mapping:
         return NO_HEADER
 
@@ -116,7 +118,15 @@ def _read(block: FrontMatterBlock, dialect: Dialect) -> Header:
             values[key] = value
 
     commented = _commented_values(block, mapping)
-    problems = list(commented.values())
+    problems = [*commented.values(), *(_repeated(block, repeat, "repeated-key") for repeat in repeats)]
+    contested = {
+        standard_key(repeat.key): _repeated(block, repeat, "front-matter")
+        for repeat in repeats
+        if repeat.is_at_top and repeat.has_other_value
+    }
+    for key, problem in contested.items():
+        if key in KNOWN_KEYS or key in _stand_ins(values, dialect).values():
+            raise _Invalid(problem.line or block.line, problem.message)
     meta = _validated(_with_defaults(values, dialect) | {"status": _status(values, lines, problems)}, lines)
 
     def parsed(key: str, parse: Callable[[str], _Parsed]) -> _Parsed | None:
@@ -133,12 +143,20 @@ def _read(block: FrontMatterBlock, dialect: Dialect) -> Header:
     review_every = parsed("review_every", Period.parse)
     stale_after = parsed("stale_after", parse_date)
     ignored_service = commented.get("service")
-    return Header(meta, values, lines, tuple(problems), last_reviewed, review_every, stale_after, ignored_service)
+    return Header(
+        meta, values, lines, tuple(problems), last_reviewed, review_every, stale_after, ignored_service, contested
+    )
 
 
-def _load_yaml(block: FrontMatterBlock) -> plain_yaml.Mapping | None:
+def _repeated(block: FrontMatterBlock, repeat: Repeat, kind: str) -> Problem:
+    return Problem(
+        kind, block.line + repeat.line, f"The key {shorten(repeat.key, 80)!r} is repeated. Keep one of them."
+    )
+
+
+def _load_yaml(block: FrontMatterBlock, repeats: list[Repeat]) -> plain_yaml.Mapping | None:
     try:
-        documents = plain_yaml.load_all(block.text)
+        documents = plain_yaml.load_all(block.text, repeats)
     except plain_yaml.YamlError as error:
         message = f"The front matter is not valid YAML: {error}. {_fix_for(str(error))}"
         raise _Invalid(block.line + error.line, message) from None
@@ -219,14 +237,16 @@ def _commented_values(block: FrontMatterBlock, mapping: plain_yaml.Mapping) -> d
     return problems
 
 
+def _stand_ins(values: dict[str, Any], dialect: Dialect) -> dict[str, str]:
+    """Gives, for each key of ours that is absent, the other tool's key that holds text in its place."""
+    theirs = {"summary": "description"}
+    if dialect == "skill":
+        theirs["title"] = "name"
+    return {ours: key for ours, key in theirs.items() if ours not in values and isinstance(values.get(key), str)}
+
+
 def _with_defaults(values: dict[str, Any], dialect: Dialect) -> dict[str, Any]:
-    """Other tools' keys stand in for ours where they hold text."""
-    defaults = {}
-    if isinstance(values.get("description"), str):
-        defaults["summary"] = values["description"]
-    if dialect == "skill" and isinstance(values.get("name"), str):
-        defaults["title"] = values["name"]
-    return defaults | values
+    return values | {ours: values[key] for ours, key in _stand_ins(values, dialect).items()}
 
 
 def _status(values: dict[str, Any], lines: dict[str, int], problems: list[Problem]) -> str:

@@ -148,7 +148,7 @@ def _has_known_key(text: str) -> bool:
 
 def _is_yaml_mapping(text: str) -> bool:
     try:
-        documents = plain_yaml.load_all(text)
+        documents = plain_yaml.load_all(text, repeats=[])
     except plain_yaml.YamlError:
         return False
     return bool(documents) and isinstance(documents[0], dict)

@@ -75,6 +75,8 @@ class Header:
     stale_after: date | None = None
     # A `service` that has no effect where or as it is written.
     ignored_service: Problem | None = None
+    # For each key that has two different values, why the file is invalid if that key is read.
+    contested: dict[str, Problem] = field(default_factory=dict)
 
     def review_due(self, default_period: Period | None) -> date | None:
         if any(problem.kind == "bad-date" for problem in self.problems):

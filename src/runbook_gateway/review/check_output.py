@@ -12,6 +12,8 @@ from runbook_gateway.review.check import Report
 from runbook_gateway.review.findings import Finding
 from runbook_gateway.text import counted, one_line, printable
 
+# Past this many, findings with the same message are printed once, so that they do not bury the others.
+_MAX_REPEATS = 10
 _COLOURS = {"error": "red", "warning": "yellow"}
 
 
@@ -40,10 +42,22 @@ def _explanation(found: Finding) -> str:
 
 def as_text(report: Report) -> str:
     lines = []
+    times = Counter(map(_cause, report.findings))
+    seen: Counter[tuple[str, ...]] = Counter()
     for found in report.findings:
+        cause = _cause(found)
+        seen[cause] += 1
         severity = click.style(found.severity, fg=_COLOURS[found.severity])
-        lines.append(f"{_place(found)}: {severity}: {_explanation(found)}")
+        line = f"{_place(found)}: {severity}: {_explanation(found)}"
+        if times[cause] <= _MAX_REPEATS:
+            lines.append(line)
+        elif seen[cause] == 1:
+            lines += [line, f"  The same in {times[cause] - 1} more places, which --format json lists."]
     return "\n".join(lines + _summary(report))
+
+
+def _cause(found: Finding) -> tuple[str, ...]:
+    return found.severity, found.kind, found.message
 
 
 def as_json(report: Report) -> str:

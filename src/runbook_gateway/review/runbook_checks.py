@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from datetime import date
 
 from runbook_gateway.catalog.catalog import Catalog, aliases_of
+from runbook_gateway.catalog.includes import within
 from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import standard_key
-from runbook_gateway.documents.markdown.outline import slug
+from runbook_gateway.documents.markdown.outline import Section, slug
 from runbook_gateway.ids import written_id
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
@@ -20,6 +21,7 @@ _PLACEHOLDER = re.compile(
     r"|: (?:TODO|TBD)\W*$",
     re.MULTILINE,
 )
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 _PLACEHOLDER_HINTS = ("todo", "tbd", "fixme", "wip", "xxx", "coming soon", "to be written", "to be done")
 
 
@@ -54,18 +56,33 @@ def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
     if document.meta.status == "retired" or not document.body:
         return
     for title in policy.sections:
-        if slug(title) not in _slugs_of_headings(entry):
-            message = f"The policy requires a section headed {title!r}. Add it."
+        is_filled = [_has_content(page, section, entry) for page, section in _sections_headed(entry, title)]
+        if not any(is_filled):
+            fix = "It is empty: fill it in." if is_filled else "Add it."
+            message = f"The policy requires a section headed {title!r}. {fix}"
             yield finding(entry.path, Problem("policy", document.first_line, message))
     for line in _placeholder_lines(document):
         message = "A placeholder stands where steps should be. Write them, or say whom to call."
         yield finding(entry.path, Problem("placeholder", line, message))
 
 
-def _slugs_of_headings(entry: Entry) -> Iterator[str]:
+def _sections_headed(entry: Entry, title: str) -> Iterator[tuple[Document, Section]]:
     for document in entry.pages:
         for section in document.outline.sections:
-            yield slug(section.title)
+            if slug(section.title) == slug(title):
+                yield document, section
+
+
+def _has_content(document: Document, section: Section, entry: Entry) -> bool:
+    """Subheadings, comments and empty list items, which a template leaves behind, are no content."""
+    if document is not entry.document and section.end == len(document.body):
+        # The page goes on where the include ends.
+        return True
+    if within(entry.file.includes, range(section.start, section.end)) and document is entry.document:
+        return True
+    blocks = (block for block in document.markdown().blocks if section.start <= block.start < section.end)
+    texts = (block.text for block in blocks if block.kind not in ("heading", "frame"))
+    return any(_COMMENT.sub("", text).strip() for text in texts)
 
 
 def _placeholder_lines(document: Document) -> Iterator[int]:
@@ -126,7 +143,8 @@ def _aliases(entry: Entry, catalog: Catalog, links: LinkResolver) -> Iterator[Pr
         if not alias.is_usable:
             causes[str(alias)] = "is not an ID"
         elif holder is entry:
-            causes[str(alias)] = "is this runbook's own ID"
+            # Obsidian lists a page's title there, which is harmless.
+            continue
         elif holder:
             causes[str(alias)] = "is another runbook's ID"
         elif not catalog.may_claim(entry, alias):
