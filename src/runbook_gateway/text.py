@@ -85,7 +85,7 @@ def printable(text: str) -> str:
 
 
 def printable_json(text: str) -> str:
-    """JSON leaves DEL and the controls above it raw, and some of those drive a terminal. Their escapes mean the same."""
+    """JSON leaves DEL and the controls above it raw, though some drive a terminal. Their escapes mean the same."""
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
