@@ -1,9 +1,10 @@
 FROM python:3.13-slim AS build
 # For example: --build-arg EXTRAS=[postgres]
 ARG EXTRAS=""
-COPY pyproject.toml README.md LICENSE /source/
+COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY src /source/src
-RUN python -m venv /opt/gateway && /opt/gateway/bin/pip install --no-cache-dir "/source${EXTRAS}"
+RUN python -m venv /opt/gateway && PIP_BUILD_CONSTRAINT=/source/constraints.txt \
+    /opt/gateway/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source${EXTRAS}"
 
 FROM python:3.13-slim
 RUN apt-get update && apt-get install -y --no-install-recommends git openssh-client \

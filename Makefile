@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Compiled as it is installed, so that the first run is as quick as later ones.
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+PINNED := $(INSTALL) --python .venv --constraints constraints.txt --build-constraints constraints.txt
 NPM_INSTALL := npm install --no-package-lock --no-audit --no-fund --loglevel=error
 
-.PHONY: demo test lint test-integration test-installs schema fuzz mutate bench soak
+.PHONY: demo test lint test-integration test-installs pins schema fuzz mutate bench soak
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -27,6 +28,11 @@ test-integration: .venv/installed-dev tests/outside/node_modules
 test-installs: .venv/installed-dev
 	.ci/installs
 
+# Moves every pin to the newest version that pyproject.toml allows, for every platform and Python.
+pins: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-annotate --custom-compile-command 'make pins' \
+		--all-extras --group dev --group mutate --group installing --output-file constraints.txt pyproject.toml
+
 schema: .venv/installed
 	for name in front-matter config; do $(BIN)/runbook-gateway schema $$name > schema/$$name.schema.json; done
 
@@ -36,7 +42,7 @@ fuzz: .venv/installed-dev
 
 # ARGS names the areas, which .ci/mutate.py lists. By default, all.
 mutate: .venv/installed-dev
-	$(INSTALL) --python .venv --group mutate
+	$(PINNED) --group mutate
 	$(BIN)/python .ci/mutate.py $(ARGS)
 
 # Needs Node.js, wrk and PostgreSQL.
@@ -50,15 +56,15 @@ soak: .venv/installed-dev
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 
-.venv/installed: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --python .venv --editable .
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(PINNED) --editable .
 	$(BIN)/python -m compileall -q src
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --python .venv --editable '.[semantic,postgres,dynamodb]' --group dev
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(PINNED) --editable '.[semantic,postgres,dynamodb]' --group dev
 	$(BIN)/python -m compileall -q src
 	@touch $@ .venv/installed
 

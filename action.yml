@@ -24,7 +24,8 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/runbook-gateway"
-        "$RUNNER_TEMP/runbook-gateway/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        pins="$GITHUB_ACTION_PATH/constraints.txt"
+        PIP_BUILD_CONSTRAINT="$pins" "$RUNNER_TEMP/runbook-gateway/bin/pip" install --quiet --constraint "$pins" "$GITHUB_ACTION_PATH"
     - name: Check and summarise
       shell: bash
       # Through the environment, so that no input can become shell code.

@@ -37,7 +37,7 @@ spec:
             matchLabels: {app: runbook-gateway}
       containers:
         - name: gateway
-          image: example.com/runbook-gateway:0.1.0
+          image: example.com/runbook-gateway:0.3.0
           args: [serve, --http, --host, 0.0.0.0, --port, "8000", --config, /config/runbook-gateway.yaml]
           ports:
             - {name: http, containerPort: 8000}

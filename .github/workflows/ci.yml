@@ -20,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: |
-          pipx run uv pip compile --quiet --all-extras pyproject.toml --output-file "$RUNNER_TEMP/requirements.txt"
+          pipx run uv pip compile --quiet --all-extras --constraints constraints.txt pyproject.toml --output-file "$RUNNER_TEMP/requirements.txt"
           pipx run pip-audit --no-deps --disable-pip --requirement "$RUNNER_TEMP/requirements.txt"
   image:
     runs-on: ubuntu-24.04

@@ -1,3 +1,3 @@
 """Serve a team's Markdown runbooks to AI assistants, with cited revisions."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
