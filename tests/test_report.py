@@ -93,8 +93,8 @@ async def test_what_a_server_logs_is_reported(db):
         await use(client, "find_runbook_for_alert", alert="KafkaLag")
         await use(client, "search_runbooks", query="failover")
         await use(client, "read_runbook", service="db")
-        await use(client, "search_runbooks", query="web")
-    assert missed(report(db)) == [("alert", "KafkaLag", 1), ("search", "web", 1)]
+        await use(client, "search_runbooks", query="web zebra horse pony")
+    assert missed(report(db)) == [("alert", "KafkaLag", 1), ("search", "web zebra horse pony", 1)]
 
 
 @pytest.mark.parametrize(

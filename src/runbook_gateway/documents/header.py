@@ -44,7 +44,9 @@ class FrontMatter(BaseModel):
     owner: _List = ()
     summary: str | None = Field(None, description="By default, `description`.")
     tags: _List = ()
-    alerts: _List = Field((), description="Names of the alerts that this runbook answers.")
+    alerts: _List = Field(
+        (), description="Names of the alerts that this runbook answers, or globs such as ReplicaLag*."
+    )
     status: _Status = "active"
     replaced_by: str | None = Field(None, description="The ID of the runbook to use instead.")
     aliases: _List = Field((), description="Former IDs, or docs-site paths that start with /, ./ or ../.")
