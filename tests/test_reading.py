@@ -109,3 +109,11 @@ def test_a_text_and_its_includes_share_one_budget(repo):
     assert script.endswith("echo done\n")
     assert caution == "Never on Fridays.\n"
     assert reading["warnings"] == ["These includes are cut short: long.sh. Pass each as `file` to read all of it."]
+
+
+def test_a_link_within_the_page_does_not_repeat_its_url(repo):
+    repo.git("remote", "add", "origin", "https://github.com/acme/ops")
+    repo.commit({"a.md": page("A", "[Fix](#fix), or [B](b.md).\n\n## Fix"), "b.md": page("B")})
+    own, other = repo.read("a")["links"]
+    assert (own["service"], own["section"], own["url"]) == ("a", "fix", None)
+    assert other["url"].endswith("/runbooks/b.md")

@@ -28,6 +28,8 @@ ALERTS = {
     "DnsTimeouts": "Lookups of internal names are slow or get no answer.",
 }
 
+WORDS = ["maximum", "size", "replica", "snapshot"]
+
 
 def search(folder, query, **arguments):
     return folder.ask("search_runbooks", query=query, **arguments)
@@ -95,6 +97,22 @@ def test_a_compound_is_found_joined_or_apart(folder, query, title):
     assert services(search(folder.write({"a.md": page(title)}), query)) == ["a"]
 
 
+def test_a_sentence_deep_in_a_long_page_beats_a_short_page_with_the_words_apart(folder):
+    filler = "\n\n".join(f"Setting {number} takes effect after a restart of the node." for number in range(300))
+    apart = "\n\n".join(f"{word.title()}s come up here. " + "Ask the owner of the cluster. " * 5 for word in WORDS)
+    detail = "The maximum size of a replica snapshot is 40 GB."
+    folder.write({"reference.md": page("Reference", f"{filler}\n\n{detail}\n\n{filler}"), "a.md": page("A", apart)})
+    result = search(folder, "what is the maximum size of a replica snapshot?")
+    assert services(result) == ["reference", "a"]
+    assert detail in result["results"][0]["snippet"]
+
+
+def test_a_hit_never_points_at_a_table_of_contents(folder):
+    contents = "\n".join(f"- [{title}](#x)" for title in ("Drain a node", "Drain a node by force", "Drain a node pool"))
+    folder.write({"a.md": page("A", f"## Contents\n\n{contents}\n\n## Nodes\n\nTo drain one, cordon it first.")})
+    assert search(folder, "drain a node")["results"][0]["section"] == "nodes"
+
+
 def test_a_snippet_shows_the_words_deep_in_a_long_section(folder):
     folder.write({"a.md": page("A", "filler " * 500 + "the kraken wakes " + "filler " * 500)})
     snippet = search(folder, "kraken")["results"][0]["snippet"]
@@ -155,7 +173,10 @@ def test_an_included_script_is_not_a_summary(repo):
 
 def test_a_masked_credential_in_a_summary_is_explained(folder):
     folder.write({"a.md": page("A", f"Use {FORGE_TOKEN} here.\n\n## Fix\n\nWake the kraken.")})
-    assert "masked" in search(folder, "kraken")["warnings"][-1]
+    assert "masked" in search(folder, "kraken squid octopus")["warnings"][-1]
+    opened = search(folder, "kraken")
+    assert "masked" in opened["reading"]["warnings"][0]
+    assert FORGE_TOKEN not in json.dumps(opened)
 
 
 def test_missing_words_are_those_of_the_query_as_typed(folder):
@@ -269,11 +290,33 @@ def test_rephrasings_are_asked_for_only_once(folder):
     assert "`also`" not in search(folder, "zebra", also="horse")["warnings"][0]
 
 
-def test_drafts_and_invalid_runbooks_are_named(folder):
-    assert search(folder.write(FILES | {"bad.md": ""}), "backlog")["warnings"] == [
-        "draft is marked draft.",
-        "Not searched, because invalid: bad.",
-    ]
+def test_a_draft_is_named_once(folder):
+    assert search(folder.write(FILES), "backlog of kafka zebras")["warnings"][-1] == "draft is marked draft."
+    opened = search(folder, "backlog")
+    assert opened["warnings"] == []
+    assert "draft" in opened["reading"]["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "query, is_named",
+    [
+        ("kafka lag", True),
+        ("consumers are rebalancing", True),
+        ("certificate expiry", False),
+        ("the office printer is offline", False),
+    ],
+)
+def test_an_invalid_runbook_is_named_only_where_it_may_be_the_answer(folder, query, is_named):
+    folder.write(FILES | {"kafka-lag.md": "---\nstatus: active\nstatus: draft\n---\nConsumers keep rebalancing.\n"})
+    warnings = search(folder, query)["warnings"]
+    assert ("Not searched, because invalid: kafka-lag." in warnings) == is_named
+    assert any("Name those that were not searched" in warning for warning in warnings) == is_named
+
+
+def test_a_text_that_cannot_be_read_is_named_unless_another_runbook_is_the_answer(folder):
+    folder.write(FILES | {"latin.md": "# Caf\xe9".encode("latin-1")})
+    assert search(folder, "printer offline")["warnings"][-1] == "Not searched, because invalid: latin."
+    assert search(folder, "certificate expiry")["warnings"] == []
 
 
 def test_pages_in_other_formats_are_named_likeliest_first(folder):

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from support import COMMAND, FORGE_TOKEN, Folder, ask, page
 
-from runbook_gateway.search import index, indexer, store
+from runbook_gateway.search import indexer, passages, store
 from runbook_gateway.settings import cache_folder
 from runbook_gateway.tools.search_runbooks import TOOL
 from runbook_gateway.tools.tool import Cost
@@ -29,13 +29,13 @@ FILES = {
 def analysed(monkeypatch):
     """The IDs of the runbooks that have been indexed, as opposed to taken from the cache."""
     ids = []
-    analyse = index.analyse
+    analyse = passages.Analyser.analyse
 
-    def recording(entry):
+    def recording(analyser, entry):
         ids.append(str(entry.id))
-        return analyse(entry)
+        return analyse(analyser, entry)
 
-    monkeypatch.setattr(index, "analyse", recording)
+    monkeypatch.setattr(passages.Analyser, "analyse", recording)
     return ids
 
 
@@ -62,6 +62,41 @@ def test_a_hidden_spelling_repairs_no_typo(folder):
     folder.write({"open.md": page("Open", "Rotate it."), "secret.md": page("Secret", "Rotating.")})
     assert len(search(folder, "rotatnig")["results"]) == 2
     assert ask(folder.view("open"), "search_runbooks", query="rotatnig")["results"] == []
+
+
+def test_rarity_is_counted_over_the_callers_own_runbooks(folder, tmp_path):
+    """To this caller `walrus` is rare and `narwhal` common. With the hidden runbooks, it is the other way round."""
+    visible = {"open/a.md": page("A", "Feed the walrus."), "open/b.md": page("B", "Feed the narwhal.")}
+    visible |= {f"open/c{number}.md": page("C", f"Count a narwhal in pool {number}.") for number in range(3)}
+    folder.write(visible | {f"secret/{number}.md": page("D", f"Walrus {number}.") for number in range(300)})
+    alone = Folder(tmp_path / "alone").write(visible)
+    assert search(folder, "walrus narwhal")["results"][0]["runbook"] != "a"
+    assert search(alone, "walrus narwhal")["results"][0]["runbook"] == "a"
+    # The words that no runbook has weigh more, the more passages there are. That moves the bars of `match`.
+    for count in range(12):
+        query = "walrus narwhal " + " ".join("x" * length for length in range(2, 2 + count))
+        assert ask(folder.view("open"), "search_runbooks", query=query) == search(alone, query)
+
+
+@pytest.mark.parametrize("query", ["03:12:07 web-1 could not acquire the ledger lock", "--skip-ledger-lock"])
+def test_a_hidden_runbook_with_the_same_words_is_no_rival(folder, tmp_path, query):
+    text = "If it says `could not acquire the ledger lock`, pass `--skip-ledger-lock`."
+    folder.write({"open.md": page("Open", text), "hidden.md": page("Hidden", text), "invalid.md": ""})
+    alone = Folder(tmp_path / "alone").write({"open.md": page("Open", text)})
+    assert search(folder, query)["reading"] is None
+    found = ask(folder.view("open"), "search_runbooks", query=query)
+    assert found["reading"]["service"] == "open"
+    assert found == search(alone, query)
+
+
+def test_a_file_that_many_pages_include_is_analysed_once(repo, monkeypatch):
+    pages = {f"{name}.md": page(name, '--8<-- "shared.sh"') for name in "abc"}
+    repo.commit(pages | {"../shared.sh": "feed the walrus\n"})
+    split = []
+    words_of = passages.words_of
+    monkeypatch.setattr(passages, "words_of", lambda text: split.append(text) or words_of(text))
+    assert len(search(repo, "walrus")["results"]) == 3
+    assert sum("walrus" in text for text in split) == 1
 
 
 def test_a_caller_who_may_read_nothing_misses_every_word(folder):
@@ -166,13 +201,19 @@ def test_stored_objects_are_never_loaded(folder):
 
 
 def test_a_search_runs_inline_only_when_it_has_nothing_to_wait_for(folder):
-    view = folder.write(FILES).view()
+    snapshot = folder.write(FILES).runtime().snapshot
+    view = snapshot.view()
     assert cost(view) is Cost.SEARCH
     view.searcher.build_index(view.catalog, lambda: None)
+    # A strong hit's reading would wait for the Git log.
+    assert cost(view) is Cost.SEARCH
+    snapshot.is_ready.set()
     assert cost(view) is Cost.INLINE
     assert cost(view, "disk " * 1000) is Cost.SEARCH
 
-    restarted = folder.view()
+    snapshot = folder.runtime().snapshot
+    snapshot.is_ready.set()
+    restarted = snapshot.view()
     restarted.searcher.build_index(restarted.catalog, lambda: None)
     # Its index came from the cache, so its pages are still to be parsed.
     assert cost(restarted) is Cost.SEARCH
@@ -180,6 +221,7 @@ def test_a_search_runs_inline_only_when_it_has_nothing_to_wait_for(folder):
 
 def test_an_inline_search_does_not_wait_for_a_build_that_starts_after_it_was_cleared(folder):
     runtime = folder.write(FILES).runtime()
+    runtime.snapshot.is_ready.set()
     old = runtime.snapshot.view()
     runtime.searcher.build_index(old.catalog, lambda: None)
     assert cost(old) is Cost.INLINE

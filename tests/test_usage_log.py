@@ -50,7 +50,16 @@ def logged(kind, text, outcome="ok", returned=(), read=None, missed=()):
             logged("alert", "OldNews", "runbook_retired"),
         ),
         ("list_runbooks", {"service": "mq"}, logged("service", "mq", "unknown_service", missed=["mq"])),
-        ("search_runbooks", {"query": "disk\nfull"}, logged("search", "disk full", returned=["db/disk"])),
+        (
+            "search_runbooks",
+            {"query": "disk\nfull"},
+            logged("search", "disk full", returned=["db/disk"], read="db/disk"),
+        ),
+        (
+            "search_runbooks",
+            {"query": "zebra horse pony disk"},
+            logged("search", "zebra horse pony disk", returned=["db/disk"]),
+        ),
         ("search_runbooks", {"query": "zebra"}, logged("search", "zebra", missed=["zebra"])),
         (
             "find_runbook_for_alert",
@@ -73,6 +82,13 @@ def test_what_a_lookup_leaves(site, tool, arguments, expected):
 )
 def test_what_is_no_lookup(site, tool, arguments):
     assert lookup_of(tool, arguments, site.ask(tool, **arguments)) is None
+
+
+def test_an_empty_search_is_no_miss_while_a_source_is_unreachable(site):
+    site.configure(sources=[{"path": "runbooks"}, {"name": "gone", "git": (site.root / "gone").as_uri()}])
+    answer = site.ask("search_runbooks", query="zebra")
+    assert (answer["results"], answer["partial"]) == ([], True)
+    assert lookup_of("search_runbooks", {"query": "zebra"}, answer)["missed"] == []
 
 
 def test_a_further_page_is_not_another_read(site):

@@ -8,7 +8,10 @@ import click
 from runbook_gateway.cli.opening import open_view
 from runbook_gateway.cli.options import json_option, with_settings
 from runbook_gateway.cli.output import say, say_json, warn
+from runbook_gateway.cli.readings import print_reading
+from runbook_gateway.ids import Citation
 from runbook_gateway.settings import Settings
+from runbook_gateway.tools.read_runbook import read_citation
 from runbook_gateway.tools.table import run_tool
 
 # Fewer runbooks than this are indexed before anyone wonders.
@@ -26,19 +29,26 @@ _CLEAR_LINE = "\r\x1b[K"
 @json_option
 def search_command(settings: Settings, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find runbooks by symptom."""
-    view = open_view(settings, with_history=False)
+    view = open_view(settings)
     view.searcher.build_index(view.catalog, pause=lambda: None, progress=_show_indexing)
     view.searcher.build_vectors(view.catalog, _show_embedding)
     _show_in_terminal("")
     result = run_tool(view, "search_runbooks", query=" ".join(words), **options)
+    if result["reading"] and result["reading"]["next_cursor"]:
+        result["reading"] = read_citation(view, Citation.parse(result["reading"]["citation"]))
     if as_json:
         say_json(result)
         return
     for hit in result["results"]:
         doubt = "" if hit["match"] == "strong" else f"  ({hit['match']})"
-        say(f"{hit['citation']}  {hit['title']}{doubt}\n    {hit['snippet']}")
-        if "snippet_citation" in hit:
-            say(f"    from {hit['snippet_citation']}")
+        say(f"{hit['citation']}  {hit['title']}{doubt}")
+        if words_shown := hit["snippet"] or hit["summary"]:
+            say(f"    {words_shown}")
+        if source := hit.get("snippet_citation" if hit["snippet"] else "summary_citation"):
+            say(f"    from {source}")
+    if result["reading"]:
+        say("")
+        print_reading(result["reading"])
     if result["missing_words"]:
         say(f"In no runbook: {', '.join(result['missing_words'])}", err=True)
     warn(result["warnings"])

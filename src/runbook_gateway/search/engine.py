@@ -2,17 +2,24 @@
 
 import logging
 from collections.abc import Callable
+from statistics import fmean
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet
 
 from runbook_gateway.catalog.catalog import Catalog
+from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.search.indexer import Indexer
-from runbook_gateway.search.keyword import keyword_fit
-from runbook_gateway.search.ranking import rank
+from runbook_gateway.search.keyword import Fit, keyword_fit
+from runbook_gateway.search.passages import name_words_of
+from runbook_gateway.search.ranking import Ranked, rank
 from runbook_gateway.search.request import Hit, Request, Results
 from runbook_gateway.search.scope import Scope
-from runbook_gateway.search.snippets import Excerpt, excerpt_of, snippet, stems_of
+from runbook_gateway.search.snippets import Excerpt, excerpt_of, snippet, stems_of, verbatim_snippet
+from runbook_gateway.search.terms import terms_of
+from runbook_gateway.search.unsearched import Unsearched
+from runbook_gateway.search.words import words_of
 
 if TYPE_CHECKING:
     from runbook_gateway.search.semantic import VectorIndex
@@ -22,11 +29,15 @@ logger = logging.getLogger(__name__)
 _QUICK_PASSAGES = 20_000
 _QUICK_QUERY_CHARS = 500
 _QUICK_PAGE_CHARS = 200_000
+# These are shares of a query's weight, for `_is_for_whole_page`.
+_NAMED_SHARE = 0.4
+_ADDED_SHARE = 0.12
 
 
 class Engine:
     def __init__(self) -> None:
         self.indexer = Indexer()
+        self._unsearched = Unsearched()
         self._vectors: VectorIndex | None = None
         self._with_quick_pages: WeakSet[Catalog] = WeakSet()
         # By whole catalog, for the sections that have been hits.
@@ -37,6 +48,8 @@ class Engine:
         if scope is None or len(scope.index.kinds) > _QUICK_PASSAGES:
             return False
         if len(request.query) + sum(map(len, request.rephrasings)) > _QUICK_QUERY_CHARS:
+            return False
+        if not self._unsearched.is_ready(catalog):
             return False
         if catalog not in self._with_quick_pages:
             if not all(map(_is_quick_page, catalog.served)):
@@ -58,26 +71,52 @@ class Engine:
         return True
 
     def search(self, scope: Scope, catalog: Catalog, request: Request) -> Results:
-        fit = keyword_fit(scope, request.query, request.rephrasings)
+        is_wanted = scope.in_service(request.service)
+        fit = keyword_fit(scope, request.query, request.rephrasings, is_wanted)
         if fit is None:
-            return Results(hits=[], missing_words=[], is_hybrid=False)
-        if not scope.entries:
-            return Results(hits=[], missing_words=fit.missing_words, is_hybrid=False)
+            return Results(hits=[], missing_words=[], is_hybrid=False, unsearched=[])
 
         meaning = None
-        if self._vectors:
-            meaning = self._vectors.meaning(catalog.whole, scope.entries, [request.query, *request.rephrasings])
-        excerpts = self._excerpts.setdefault(catalog.whole, {})
-        stems = stems_of(fit.words)
         hits = []
-        for entry, part, match in rank(scope, fit.scores, meaning, request):
+        if scope.entries:
+            if self._vectors:
+                meaning = self._vectors.meaning(catalog.whole, scope.entries, [request.query, *request.rephrasings])
+            hits = self._hits(catalog, fit, rank(scope, fit, meaning, request, is_wanted))
+        is_answered = bool(hits) and hits[0].match == "strong"
+        unsearched = self._unsearched.likely_answers(catalog, request.service, fit.phrasings, is_answered)
+        return Results(hits, fit.missing_words, is_hybrid=meaning is not None, unsearched=unsearched)
+
+    def _hits(self, catalog: Catalog, fit: Fit, ranking: list[Ranked]) -> list[Hit]:
+        excerpts = self._excerpts.setdefault(catalog.whole, {})
+        stems = stems_of(dict.fromkeys(word for phrasing in fit.phrasings for word in phrasing.words))
+        hits = []
+        for entry, part, match, clue in ranking:
             if (entry, part) not in excerpts:
                 excerpts[entry, part] = excerpt_of(entry, part)
             section, summary, texts = excerpts[entry, part]
-            hits.append(Hit(entry, section, summary, snippet(texts, stems), match))
-        return Results(hits, fit.missing_words, is_hybrid=meaning is not None)
+            line = None if clue is None else verbatim_snippet(entry, part, clue, stems)
+            is_for_whole_page = match == "strong" and line is None and _is_for_whole_page(entry, section, fit)
+            hits.append(Hit(entry, section, summary, line or snippet(texts, stems), match, is_for_whole_page))
+        return hits
+
+
+def _is_for_whole_page(entry: Entry, section: Section | None, fit: Fit) -> bool:
+    """The page's name has to say much of what was asked, and the headings above the match must add little to that.
+
+    "Certificate expired" is for all of "Renew an expiring certificate", even if its last step repeats those words best.
+    "Restore a backup" is for the section "Restore" of "Backups".
+    """
+    if section is None:
+        return True
+    names = set(terms_of(name_words_of(entry)))
+    titles = [outer.title for outer in [*entry.document.outline.parents(section), section]]
+    added = set(terms_of(words_of(" ".join(titles)))) - names
+    named_share = fmean(phrasing.share_in(names) for phrasing in fit.phrasings)
+    added_share = fmean(phrasing.share_in(added) for phrasing in fit.phrasings)
+    return named_share >= _NAMED_SHARE and added_share < _ADDED_SHARE
 
 
 def _is_quick_page(entry: Entry) -> bool:
     """A hit needs its runbook's outline, which an index from the cache comes without."""
-    return entry.document.is_outlined and len(entry.document.body) <= _QUICK_PAGE_CHARS
+    chars = len(entry.document.body) + sum(len(include.text) for include in flattened(entry.searched_includes))
+    return entry.document.is_outlined and chars <= _QUICK_PAGE_CHARS

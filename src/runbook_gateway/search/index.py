@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.search.passages import Analysis, analyse
+from runbook_gateway.search.passages import Analyser, Analysis
 from runbook_gateway.search.postings import Array, Postings, starts_of
 
 MAX_SPELLING_BYTES = 32
@@ -18,7 +18,7 @@ MIN_SPELLING_CHARS = 4
 _BATCHES = 8
 _MIN_BATCH = 200
 _POSTINGS = ("terms", "spellings")
-_COLUMNS = ("keys", "text_hashes", "sizes", "kinds", "lengths")
+_COLUMNS = ("keys", "text_hashes", "sizes", "kinds", "lengths", "code_counts", "codes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,9 @@ class Index:
     # For each passage.
     kinds: Array
     lengths: Array
+    code_counts: Array
+    # Every section's `Passage.codes`, end to end. They tell which words stand together, and in what order.
+    codes: Array
 
     terms: Postings
     # Words as they are written, in UTF-8. Each lists the first passage of the runbooks that have it.
@@ -57,6 +60,11 @@ class Index:
         """Each passage's runbook."""
         return np.repeat(np.arange(len(self.keys)), self.sizes)
 
+    @cached_property
+    def code_starts(self) -> Array:
+        """Where each passage's codes start."""
+        return starts_of(self.code_counts)
+
     def spellings_from(self, letter: str) -> list[str]:
         """The written words that start with this letter, in any runbook."""
         if letter not in self._spellings_by_letter:
@@ -69,11 +77,12 @@ class Index:
         """The index of exactly these, by key. `step` hears how many new ones are done, of how many."""
         index = self._keeping(entries)
         new_keys = [key for key in entries if key not in self.numbers]
+        analyser = Analyser()
 
         def analysed(first: int, keys: list[str]) -> Iterable[Analysis]:
             for done, key in enumerate(keys, first):
                 step(done, len(new_keys))
-                yield analyse(entries[key])
+                yield analyser.analyse(entries[key])
 
         batch_size = max(_MIN_BATCH, len(new_keys) // _BATCHES + 1)
         for first in range(0, len(new_keys), batch_size):
@@ -92,6 +101,8 @@ class Index:
             sizes=self.sizes[is_kept],
             kinds=self.kinds[is_passage_kept],
             lengths=self.lengths[is_passage_kept],
+            code_counts=self.code_counts[is_passage_kept],
+            codes=self.codes[np.repeat(is_passage_kept, self.code_counts)],
             terms=self.terms.keeping(is_passage_kept),
             spellings=self.spellings.keeping(is_passage_kept),
         )
@@ -122,7 +133,9 @@ def _index_of(keys: list[str], analyses: Iterable[Analysis], first_passage: int)
     sizes = []
     kinds: list[int] = []
     lengths = []
+    code_counts = []
     # Typed arrays, since lists of this many numbers would take several times the memory.
+    codes = array("H")
     terms = array("q")
     counts = array("q")
     term_passages = array("q")
@@ -140,12 +153,16 @@ def _index_of(keys: list[str], analyses: Iterable[Analysis], first_passage: int)
             term_passages += array("q", [first_passage + len(kinds)]) * len(passage.counts)
             kinds.append(passage.kind)
             lengths.append(passage.length)
+            code_counts.append(len(passage.codes))
+            codes += passage.codes
     return Index(
         keys=np.array(keys, np.bytes_),
         text_hashes=np.array(text_hashes, np.int64),
         sizes=np.array(sizes, np.int64),
         kinds=np.array(kinds, np.uint8),
         lengths=np.array(lengths, np.int32),
+        code_counts=np.array(code_counts, np.int32),
+        codes=np.array(codes, np.uint16),
         terms=Postings.of(np.array(terms), np.array(term_passages), np.array(counts)),
         spellings=Postings.of(
             np.array(spellings, f"S{MAX_SPELLING_BYTES}"), np.array(spelling_passages), np.ones(len(spellings))

@@ -6,114 +6,112 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runbook_gateway.search.postings import Array, Found
+from runbook_gateway.search.nearness import best_by_passage, word_windows
+from runbook_gateway.search.phrasing import Phrasing
+from runbook_gateway.search.postings import Array
 from runbook_gateway.search.scope import Scope, Scores
-from runbook_gateway.search.terms import pairs_of, terms_of
-from runbook_gateway.search.typos import repaired
-from runbook_gateway.search.words import telling_words, words_of
+from runbook_gateway.search.verbatim import Verbatim, find_identifier, find_message
+from runbook_gateway.search.weighing import Weighed, weigh
+from runbook_gateway.search.words import has_digit
 
-MAX_QUERY_WORDS = 48
-# Beside a single word of the same rarity.
-_PAIR_WEIGHT = 0.4
+# A rephrasing is in a title's words, so it means much if they stand together in a title or a heading. In a query, two
+# neighbours are as often a product's name, which would lift every page that has it in a heading.
+_COMPOUND_WEIGHT_IN_QUERY = 0.1
+_COMPOUND_WEIGHT_IN_REPHRASING = 0.4
+# This many of the best runbooks by BM25 are looked at word by word. In a paste, more of its words are beside the point.
+_CANDIDATES = 12
+_CANDIDATES_FOR_A_PASTE = 30
+# A runbook gains this much if one window of so many words holds all of the query.
+_NEARNESS_WEIGHT = 0.6
+_WINDOW_WORDS = 20
+# A part of the query stands together by chance in many pages, so only what is beyond this share counts.
+_CHANCE_SHARE = 0.5
 # What a rephrasing still counts for when nothing else supports it. It may be the only one with the right word.
 _LONE_WEIGHT = 0.25
 
 
 class Fit(NamedTuple):
-    """How well runbooks fit one phrasing, or several fused."""
+    """How well runbooks fit a query and its rephrasings."""
 
-    # Near 1 where a passage repeats every word, and 1/3 where one of average length has each word once.
+    # About 1/3 where a passage of average length has each word once. Repeats and nearness add to that.
     scores: Scores
-    # Its say among several phrasings: more if it has many rare words, but a long paste must not drown the rest.
-    say: float
-    # After typo repair.
-    words: list[str]
+    # The query, unless it has no words, and then each rephrasing.
+    phrasings: list[Weighed]
     # As typed.
     missing_words: list[str]
+    # The runbooks that have the query's own message or identifier.
+    verbatim: list[Verbatim]
 
 
-def keyword_fit(scope: Scope, query: str, rephrasings: Sequence[str]) -> Fit | None:
-    """None if there is no word to search for."""
-    asked = _fit(scope, query)
+def keyword_fit(scope: Scope, query: str, rephrasings: Sequence[str], is_wanted: Array) -> Fit | None:
+    """Gives None if there is no word to search for. `is_wanted` says of each runbook whether it may be a hit."""
+    phrasing = Phrasing(query)
+    asked = weigh(scope, phrasing, _COMPOUND_WEIGHT_IN_QUERY)
     others = []
     for rephrasing in rephrasings:
-        if fit := _fit(scope, rephrasing):
-            others.append(fit)
-    if not others:
-        return asked
-    return _fused(asked, others)
+        if other := weigh(scope, Phrasing(rephrasing), _COMPOUND_WEIGHT_IN_REPHRASING):
+            others.append(other)
+    if asked is None:
+        return Fit(_fused(None, others), others, [], []) if others else None
+
+    verbatim = _look_closer(scope, phrasing, asked, is_wanted)
+    missing_words = asked.missing_words
+    if verbatim:
+        # Around a message that was found, these are times and IDs, which say nothing of what the runbooks cover.
+        missing_words = [word for word in missing_words if not has_digit(word)]
+    scores = _fused(asked, others) if others else asked.scores
+    return Fit(scores, [asked, *others], missing_words, verbatim)
 
 
-class _Lookup(NamedTuple):
-    # Without repeats.
-    words: list[str]
-    # The rows of each word, then those of each pair of neighbours.
-    found: Found
+def _look_closer(scope: Scope, phrasing: Phrasing, asked: Weighed, is_wanted: Array) -> list[Verbatim]:
+    """Adds nearness to the best runbooks' scores, and finds those that have the query verbatim.
+
+    Rephrasings are left out of this. They are the assistant's guesses, and so short that many pages have them whole.
+    """
+    runbooks, sections = asked.scores
+    count = _CANDIDATES_FOR_A_PASTE if phrasing.is_pasted else _CANDIDATES
+    candidates = scope.best(runbooks, is_wanted & (runbooks > 0), count)
+    if not candidates:
+        return []
+    wording = scope.wording(candidates)
+    nearness = best_by_passage(wording, word_windows(wording, asked.words, asked.weights, _WINDOW_WORDS))
+    beyond_chance = np.maximum(nearness - _CHANCE_SHARE, 0) / (1 - _CHANCE_SHARE)
+    bonuses = _NEARNESS_WEIGHT * beyond_chance**2
+    sections[wording.passages] += bonuses
+    owners = scope.runbooks_of(wording.passages)
+    np.maximum.at(runbooks, owners, runbooks[owners] + bonuses)
+    return find_message(scope, wording, phrasing, asked) or find_identifier(scope, phrasing, asked, is_wanted)
 
 
-def _look_up(scope: Scope, words: list[str]) -> _Lookup:
-    word_by_term = dict(zip(terms_of(words), words, strict=True))
-    terms = dict.fromkeys([*word_by_term, *pairs_of(words)])
-    return _Lookup(list(word_by_term.values()), scope.find_terms(list(terms)))
+def _say(phrasing: Weighed) -> float:
+    """A phrasing with many rare words has more say among several, but a long paste must not drown the rest."""
+    return math.sqrt(phrasing.information)
 
 
-def _fit(scope: Scope, phrasing: str) -> Fit | None:
-    words = _first_words(telling_words(words_of(phrasing)))
-    if not words:
-        return None
-    lookup = _look_up(scope, words)
-    missing_words = [word for word, size in zip(lookup.words, lookup.found.sizes, strict=False) if not size]
-    repairs = {word: repaired(scope, word) for word in missing_words}
-    repaired_words = [repairs.get(word, word) for word in words]
-    if repaired_words != words:
-        lookup = _look_up(scope, repaired_words)
-
-    rarities = [scope.rarity(size) for size in lookup.found.sizes]
-    word_count = len(lookup.words)
-    # Missing words are the rarest of all, so they lower every runbook's fit.
-    total = sum(rarities[:word_count])
-    weights = [rarity / total for rarity in rarities[:word_count]]
-    weights += [_PAIR_WEIGHT * rarity / total for rarity in rarities[word_count:]]
-    return Fit(scope.score(lookup.found, weights), math.sqrt(total), lookup.words, missing_words)
+def _fused(asked: Weighed | None, rephrasings: list[Weighed]) -> Scores:
+    """Takes a weighted mean, in which a rephrasing counts for less the less the others support its favourite."""
+    phrasings = [asked, *rephrasings] if asked else rephrasings
+    total_say = sum(map(_say, phrasings))
+    runbooks = np.zeros(len(phrasings[0].scores.runbooks))
+    sections = np.zeros(len(phrasings[0].scores.sections))
+    for phrasing in phrasings:
+        weight = _say(phrasing) / total_say
+        if phrasing is not asked:
+            others = [other for other in phrasings if other is not phrasing]
+            weight *= _LONE_WEIGHT + (1 - _LONE_WEIGHT) * _support(phrasing, others)
+        runbooks += weight * phrasing.scores.runbooks
+        sections += weight * phrasing.scores.sections
+    return Scores(runbooks, sections)
 
 
-def _first_words(words: list[str]) -> list[str]:
-    """Up to the limit. A pasted log repeats itself, and repeats do not count."""
-    seen = set()
-    for place, word in enumerate(words):
-        seen.add(word)
-        if len(seen) > MAX_QUERY_WORDS:
-            return words[:place]
-    return words
-
-
-def _fused(asked: Fit | None, rephrasings: list[Fit]) -> Fit:
-    """A weighted mean, in which a rephrasing counts for less the less the others support its favourite."""
-    fits = [asked, *rephrasings] if asked else rephrasings
-    total_say = sum(fit.say for fit in fits)
-    runbooks = np.zeros(len(fits[0].scores.runbooks))
-    sections = np.zeros(len(fits[0].scores.sections))
-    words = []
-    for fit in fits:
-        weight = fit.say / total_say
-        if fit is not asked:
-            others = [other for other in fits if other is not fit]
-            weight *= _LONE_WEIGHT + (1 - _LONE_WEIGHT) * _support(fit, others)
-        runbooks += weight * fit.scores.runbooks
-        sections += weight * fit.scores.sections
-        words += fit.words
-    missing_words = asked.missing_words if asked else []
-    return Fit(Scores(runbooks, sections), total_say, list(dict.fromkeys(words)), missing_words)
-
-
-def _support(fit: Fit, others: list[Fit]) -> float:
+def _support(phrasing: Weighed, others: list[Weighed]) -> float:
     """From 0 to 1: how near its favourite runbook comes to the top by the other phrasings alone."""
-    by_others: Array = np.zeros(len(fit.scores.runbooks))
+    by_others: Array = np.zeros(len(phrasing.scores.runbooks))
     for other in others:
-        by_others += other.say * other.scores.runbooks
+        by_others += _say(other) * other.scores.runbooks
     top = by_others.max(initial=0)
     if not top:
         return 1
     # Of several equal favourites, the order in the index must not pick one.
-    is_favourite = fit.scores.runbooks == fit.scores.runbooks.max()
+    is_favourite = phrasing.scores.runbooks == phrasing.scores.runbooks.max()
     return float(by_others[is_favourite].max() / top)

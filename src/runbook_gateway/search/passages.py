@@ -5,20 +5,26 @@ and each section, since one section often holds the whole answer.
 """
 
 import hashlib
+from array import array
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from runbook_gateway.catalog.state import Entry
+from runbook_gateway.catalog.state import Entry, Part
+from runbook_gateway.documents.link_lists import is_link_list
 from runbook_gateway.documents.markdown.outline import Section
-from runbook_gateway.search.terms import pairs_of, terms_of
-from runbook_gateway.search.words import telling_words, words_of
+from runbook_gateway.search.terms import codes_of, identifier_terms, pairs_of, terms_of
+from runbook_gateway.search.words import STOP_WORDS, identifiers_of, telling_words, words_of
 
 # A word of the ID, the title, `alerts` or `tags` counts as this many in the text.
 _NAME_WEIGHT = 3
 _OPENING_WORDS = 150
 # Otherwise a runbook's shortest section would win whenever only its title matches.
 _MIN_SECTION_WORDS = 40
+# A heading says as much of a long section as of a short one, but BM25 divides it by the length. So it is repeated.
+_WORDS_PER_HEADING_REPEAT = 60
+_MAX_HEADING_REPEATS = 50
 # Names and headings are repeated in every section below them, so they need a bound.
 _MAX_INHERITED_TERMS = 40
 
@@ -37,6 +43,8 @@ class Passage:
     counts: Counter[int]
     # In words.
     length: int
+    # For a section: the code of each of its words, in order.
+    codes: "array[int]" = field(default_factory=lambda: array("H"))
 
 
 @dataclass(frozen=True)
@@ -54,50 +62,103 @@ class _Heading:
     terms: list[int]
 
 
+@dataclass(frozen=True)
+class _Text:
+    """What is taken from a section's own text, or from one included file."""
+
+    terms: Iterable[int]
+    telling_terms: Iterable[int]
+    codes: "array[int]"
+    first_words: list[str]
+    words: set[str]
+
+    def counted(self) -> "_Text":
+        """Counts its terms beforehand, so that adding them to a page takes one step for each different term."""
+        return replace(self, terms=Counter(self.terms), telling_terms=Counter(self.telling_terms))
+
+
 def key_of(entry: Entry) -> str:
     """The same only for entries of which search derives the same. The path decides how the text is parsed."""
     described = f"{entry.id}\0{entry.path}\0{entry.content_digest}"
     return hashlib.blake2b(described.encode(errors="replace"), digest_size=12).hexdigest()
 
 
-def analyse(entry: Entry) -> Analysis:
+def name_words_of(entry: Entry) -> list[str]:
     meta = entry.document.meta
-    title = entry.document.title or ""
-    name_words = words_of(" ".join([title, str(entry.id), *meta.alerts, *meta.tags]))
-    names = list(dict.fromkeys(terms_of(name_words)))
-    name_pairs = list(dict.fromkeys(_pairs_in(name_words)))
-    weighted_names = (names + name_pairs) * _NAME_WEIGHT
-    inherited_names = (names[:_MAX_INHERITED_TERMS] + name_pairs[:_MAX_INHERITED_TERMS]) * _NAME_WEIGHT
+    return words_of(" ".join([entry.document.title or "", str(entry.id), *meta.alerts, *meta.tags]))
 
-    summary_words = words_of(meta.summary or "")
-    all_words = list(summary_words)
-    # Like a heading, the summary counts once as such, and once as text.
-    whole = Counter(weighted_names + _heading_terms(summary_words) + terms_of(summary_words))
-    sections = []
-    headings: list[_Heading] = []
-    for part in entry.parts():
-        words = words_of(part.text)
-        terms = terms_of(words)
-        all_words += words
-        whole.update(terms)
-        if part.section:
-            headings = _with_heading(headings, part.section)
-            whole.update(headings[-1].terms)
-        counts = Counter(terms)
-        if words:
-            counts.update(inherited_names)
-            for heading in headings:
-                counts.update(heading.terms)
-        sections.append(Passage(Kind.SECTION, counts, len(names) + max(len(words), _MIN_SECTION_WORDS)))
 
-    opening_words = all_words[:_OPENING_WORDS]
-    opening = Counter(weighted_names + terms_of(opening_words) + _pairs_in(opening_words))
-    passages = [
-        Passage(Kind.WHOLE, whole, len(names) + len(all_words)),
-        Passage(Kind.OPENING, opening, len(names) + len(opening_words)),
-        *sections,
-    ]
-    return Analysis(passages, {*name_words, *all_words}, _hash_of([title, *all_words]))
+class Analyser:
+    """One is used for a whole batch of runbooks, so that a file which many of them include is analysed once."""
+
+    def __init__(self) -> None:
+        self._included: dict[str, _Text] = {}
+
+    def analyse(self, entry: Entry) -> Analysis:
+        meta = entry.document.meta
+        title = entry.document.title or ""
+        name_words = name_words_of(entry)
+        names = list(dict.fromkeys(terms_of(name_words)))
+        name_pairs = list(dict.fromkeys(_pairs_in(name_words)))
+        weighted_names = (names + name_pairs) * _NAME_WEIGHT
+        inherited_names = (names[:_MAX_INHERITED_TERMS] + name_pairs[:_MAX_INHERITED_TERMS]) * _NAME_WEIGHT
+
+        summary_words = words_of(meta.summary or "")
+        # Like a heading, the summary counts once as such, and once as text.
+        whole = Counter(weighted_names + _heading_terms(summary_words) + terms_of(summary_words))
+        opening_words = list(summary_words)
+        word_count = len(summary_words)
+        written = {*name_words, *summary_words}
+        sections = []
+        headings: list[_Heading] = []
+        for part in entry.parts():
+            counts: Counter[int] = Counter()
+            codes = array("H")
+            # A table of contents has the words of every section, and the steps of none.
+            is_searched = bool(part.includes) or not is_link_list(part.own_text)
+            for text in self._texts_of(part):
+                whole.update(text.terms)
+                word_count += len(text.codes)
+                if is_searched:
+                    counts.update(text.telling_terms)
+                    codes += text.codes
+                opening_words += text.first_words[: max(0, _OPENING_WORDS - len(opening_words))]
+                written |= text.words
+            if part.section:
+                headings = _with_heading(headings, part.section)
+                whole.update(headings[-1].terms)
+            if codes or not is_searched:
+                counts.update(inherited_names)
+                for heading in headings:
+                    counts.update(heading.terms)
+            if part.section:
+                counts.update(headings[-1].terms * min(len(codes) // _WORDS_PER_HEADING_REPEAT, _MAX_HEADING_REPEATS))
+            sections.append(Passage(Kind.SECTION, counts, len(names) + max(len(codes), _MIN_SECTION_WORDS), codes))
+
+        opening_words = opening_words[:_OPENING_WORDS]
+        opening = Counter(weighted_names + terms_of(opening_words) + _pairs_in(opening_words))
+        passages = [
+            Passage(Kind.WHOLE, whole, len(names) + word_count),
+            Passage(Kind.OPENING, opening, len(names) + len(opening_words)),
+            *sections,
+        ]
+        return Analysis(passages, written, _hash_of(" ".join([title, *opening_words]), sections))
+
+    def _texts_of(self, part: Part) -> list[_Text]:
+        texts = [_analyse_text(part.own_text)]
+        for include in part.includes:
+            if include.text not in self._included:
+                self._included[include.text] = _analyse_text(include.text).counted()
+            texts.append(self._included[include.text])
+        return texts
+
+
+def _analyse_text(text: str) -> _Text:
+    words = words_of(text)
+    # Sections leave out the stop words, which would take a fifth of their room in the index.
+    telling_terms = terms_of([word for word in words if word not in STOP_WORDS])
+    telling_terms += identifier_terms(identifiers_of(text))
+    return _Text(terms_of(words), telling_terms, array("H", codes_of(words)), words[:_OPENING_WORDS], set(words))
 
 
 def _with_heading(headings: list[_Heading], section: Section) -> list[_Heading]:
@@ -115,6 +176,8 @@ def _pairs_in(words: list[str]) -> list[int]:
     return pairs_of(telling_words(words))
 
 
-def _hash_of(words: list[str]) -> int:
-    digest = hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
+def _hash_of(top: str, sections: list[Passage]) -> int:
+    digest = hashlib.blake2b(top.encode(errors="replace"), digest_size=8)
+    for section in sections:
+        digest.update(section.codes)
+    return int.from_bytes(digest.digest(), signed=True)

@@ -19,6 +19,8 @@ class Request(NamedTuple):
 
 class Quote(NamedTuple):
     text: str
+    # Where in the page's body it stands, or where its file is included.
+    offset: int = 0
     # The included file that it is taken from, if not from the page itself.
     include: Include | None = None
 
@@ -29,6 +31,8 @@ class Hit(NamedTuple):
     summary: Quote
     snippet: Quote
     match: Match
+    # Whether a strong hit was found for the subject of its whole page, rather than for something in `section`.
+    is_for_whole_page: bool = False
 
 
 class Results(NamedTuple):
@@ -36,3 +40,5 @@ class Results(NamedTuple):
     missing_words: list[str]
     # Whether meaning took part in the ranking.
     is_hybrid: bool
+    # The files that are not searched, but may be the answer. The likeliest come first.
+    unsearched: list[Entry]

@@ -2,6 +2,11 @@
 
 Everything that a search reads from the index passes through here, and every statistic is taken over the caller's
 own runbooks. So a hidden runbook sways no score, typo repair or list of missing words.
+
+Access control rests on renumbering. Say that the index has passages 0-2 for a hidden runbook, and 3-5 for a visible
+one. The caller's passages are numbered from zero, so the visible runbook has a shift of -3, which turns 3-5 into 0-2.
+A hidden runbook's shift is the lowest 32-bit number, so each of its passages comes out negative. `_visible` drops the
+negative ones before anything is counted, and the rest of search only ever sees the caller's own numbers.
 """
 
 import math
@@ -20,6 +25,7 @@ _LENGTH_EFFECT = 0.85
 # Rarity is reckoned as if there were this many more, on other subjects. Otherwise, in a catalog of one or two
 # runbooks, the very words of a title would be too common to count.
 _IMAGINED_PASSAGES = 50
+# No passage's number is as high as this is low, so their sum is always negative.
 _HIDDEN = np.iinfo(np.int32).min
 
 
@@ -28,6 +34,15 @@ class Scores(NamedTuple):
     runbooks: Array
     # For each passage, but zero for those that are not sections.
     sections: Array
+
+
+class Wording(NamedTuple):
+    """The words of some runbooks in order, one runbook's after another's."""
+
+    codes: Array
+    # The number of each of their passages, and where its codes start.
+    passages: Array
+    starts: Array
 
 
 class Scope:
@@ -41,7 +56,8 @@ class Scope:
         self.entries = [entries[place] for place in self.places.tolist()]
         own = np.array(numbers, np.intp)[self.places]
         self.text_hashes = index.text_hashes[own]
-        self.services = np.array([entry.id.service for entry in self.entries], object)
+        self._services = np.array([entry.id.service for entry in self.entries], object)
+        self._numbers_in_index = own
         self._owners = index.owners
 
         sizes = index.sizes[own]
@@ -65,6 +81,7 @@ class Scope:
     def _visible(self, found: Found) -> Found:
         if len(self.entries) == len(self.index.keys):
             return found
+        # A hidden passage comes out negative, and a visible one as its number in this scope.
         passages = found.passages + self._shifts[self._owners[found.passages]]
         rows = np.flatnonzero(passages >= 0)
         sizes = np.diff(rows.searchsorted(starts_of(np.array(found.sizes))))
@@ -86,6 +103,45 @@ class Scope:
         passages[self._openings] = 0
         runbooks += np.maximum.reduceat(passages, self._wholes)
         return Scores(runbooks / len(Kind), passages)
+
+    def wording(self, runbooks: list[int]) -> Wording:
+        """These are the scope's own numbers, so there is no way to ask for a hidden runbook."""
+        numbers = self._numbers_in_index[runbooks]
+        firsts = self.index.starts[numbers]
+        ends = self.index.starts[numbers + 1]
+        code_spans = zip(self.index.code_starts[firsts].tolist(), self.index.code_starts[ends].tolist(), strict=True)
+        codes = np.concatenate([self.index.codes[start:end] for start, end in code_spans])
+
+        sizes = ends - firsts
+        run_starts = starts_of(sizes)
+        in_index = np.arange(run_starts[-1]) + (firsts - run_starts[:-1]).repeat(sizes)
+        passages = in_index + self._shifts[numbers].repeat(sizes)
+        return Wording(codes, passages, starts_of(self.index.code_counts[in_index]))
+
+    def runbooks_of(self, passages: Array) -> Array:
+        runbooks: Array = self._starts.searchsorted(passages, "right") - 1
+        return runbooks
+
+    def part_of(self, section: int) -> tuple[int, int]:
+        """Gives the runbook that has this passage, and the passage's place in its `Entry.parts`."""
+        runbook = int(self._starts.searchsorted(section, "right")) - 1
+        return runbook, int(section) - self.sections_of(runbook).start
+
+    def in_service(self, service: str | None) -> Array:
+        """Says of each runbook whether it is of this service. Without a service, each is."""
+        is_in_service: Array = self._services == service if service else np.ones(len(self.entries), bool)
+        return is_in_service
+
+    def best(self, scores: Array, is_found: Array, limit: int) -> list[int]:
+        """Gives the found runbooks that score highest, best first."""
+        found = is_found.nonzero()[0]
+        if len(found) > limit:
+            found_scores = scores[found]
+            lowest = np.partition(found_scores, -limit)[-limit]
+            found = found[found_scores >= lowest]
+        order = np.lexsort((self.places[found], -scores[found]))
+        best: list[int] = found[order[:limit]].tolist()
+        return best
 
     def sections_of(self, runbook: int) -> slice:
         """Its sections' place among the passages."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from runbook_gateway.catalog.state import Entry, Part
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.search.request import Quote
+from runbook_gateway.search.words import identifiers_of, words_of
 from runbook_gateway.text import one_line, shorten
 
 SNIPPET_CHARS = 240
@@ -51,18 +52,35 @@ def excerpt_of(entry: Entry, place: int) -> Excerpt:
     part = next(parts)
     texts = _texts_of(part)
     if part.section and not texts:
-        texts = _first_texts_below(part.section, parts) or [Quote(part.section.title)]
+        texts = _first_texts_below(part.section, parts) or [Quote(part.section.title, part.section.start)]
     return Excerpt(part.section, _summary_of(entry), texts or [Quote("")])
 
 
+def _whole_texts_of(part: Part) -> list[Quote]:
+    """Gives its own text and then each include's, in the order in which their words are numbered."""
+    own = Quote(part.own_text, part.section.start if part.section else 0)
+    texts = [own]
+    outermost = 0
+    nested: set[int] = set()
+    for include in part.includes:
+        # A nested include's offset is into the file that includes it, and not into the page.
+        if id(include) not in nested:
+            outermost = include.directive.start
+        nested.update(map(id, include.nested))
+        texts.append(Quote(include.text, outermost, include))
+    return texts
+
+
 def _texts_of(part: Part) -> list[Quote]:
-    whole = [Quote(_below_heading(part.section, part.own_text))]
-    whole += [Quote(include.text.strip(), include) for include in part.includes]
+    own, *included = _whole_texts_of(part)
+    below = _below_heading(part.section, own.text)
+    whole = [Quote(below, own.offset + len(own.text.rstrip()) - len(below)), *included]
     room = _SEARCHED_CHARS
     texts = []
-    for text, include in whole:
+    for quote in whole:
+        text = quote.text.strip()
         if text and room > 0:
-            texts.append(Quote(text[:room], include))
+            texts.append(quote._replace(text=text[:room]))
             room -= len(text)
     return texts
 
@@ -94,7 +112,32 @@ def snippet(texts: list[Quote], stems: list[str]) -> Quote:
     best = texts[0]
     if len(texts) > 1:
         best = max(texts, key=lambda quote: _count_in(quote.text, stems))
-    return Quote(_around_stems(best.text, stems), best.include)
+    if len(best.text) <= SNIPPET_CHARS:
+        return best._replace(text=one_line(best.text))
+    return _around(best, _densest_place(best.text, stems))
+
+
+def verbatim_snippet(entry: Entry, place: int, clue: int | str, stems: list[str]) -> Quote | None:
+    """Shows the line that a `Verbatim.clue` points to, in the section at this place in `Entry.parts`."""
+    words_so_far = 0
+    for quote in _whole_texts_of(next(islice(entry.parts(), place, None))):
+        start = 0
+        for line in quote.text.split("\n"):
+            if isinstance(clue, str):
+                is_the_line = clue in line.lower() and clue in identifiers_of(line)
+            else:
+                words_so_far += len(words_of(line))
+                is_the_line = words_so_far > clue
+            if is_the_line:
+                return _around(quote, start + _place_in_line(line, clue, stems))
+            start += len(line) + 1
+    return None
+
+
+def _place_in_line(line: str, clue: int | str, stems: list[str]) -> int:
+    if len(line) <= SNIPPET_CHARS:
+        return 0
+    return line.lower().find(clue) if isinstance(clue, str) else _densest_place(line, stems)
 
 
 def _count_in(text: str, stems: list[str]) -> int:
@@ -102,10 +145,8 @@ def _count_in(text: str, stems: list[str]) -> int:
     return sum(stem in lower for stem in stems)
 
 
-def _around_stems(text: str, stems: list[str]) -> str:
-    if len(text) <= SNIPPET_CHARS:
-        return one_line(text)
-    place = _densest_place(text, stems)
+def _around(quote: Quote, place: int) -> Quote:
+    text = quote.text
     start = text.rfind("\n", 0, place) + 1
     if place - start > _LEAD_IN_CHARS:
         start = place - _LEAD_IN_CHARS
@@ -114,8 +155,8 @@ def _around_stems(text: str, stems: list[str]) -> str:
             start = space + 1
     shown = _first_words(text[start : start + SNIPPET_CHARS + 1], SNIPPET_CHARS)
     if start:
-        return "… " + shown
-    return shown
+        shown = "… " + shown
+    return Quote(shown, quote.offset if quote.include else quote.offset + place, quote.include)
 
 
 def _densest_place(text: str, stems: list[str]) -> int:
@@ -147,11 +188,11 @@ def _summary_of(entry: Entry) -> Quote:
     if summary := entry.document.meta.summary:
         return Quote(shorten(summary, _OWN_SUMMARY_CHARS))
     for part in entry.parts():
-        for text, include in _texts_of(part):
-            if include and not include.page:
+        for quote in _texts_of(part):
+            if quote.include and not quote.include.page:
                 continue
-            if prose := _first_prose(text):
-                return Quote(_first_words(prose, _OPENING_CHARS), include)
+            if prose := _first_prose(quote.text):
+                return quote._replace(text=_first_words(prose, _OPENING_CHARS))
     return Quote(shorten(entry.title, _OPENING_CHARS))
 
 

@@ -1,4 +1,4 @@
-"""A term is what the index looks up: a number that stands for a word's stem, or for two neighbouring ones."""
+"""A term is what the index looks up: a number that stands for a stem, two neighbouring stems, or an identifier."""
 
 import hashlib
 from functools import lru_cache
@@ -6,11 +6,16 @@ from itertools import pairwise
 
 from snowballstemmer.english_stemmer import EnglishStemmer
 
+from runbook_gateway.search.words import has_digit
+
 # Terms are hashes, so that an index loads without a dictionary to build. At this width they do not collide.
 _TERM_BYTES = 7
 # Anything longer is no English word.
 _MAX_STEMMED_CHARS = 30
 _REMEMBERED_WORDS = 100_000
+# A word's code is 16 bits of its term. The codes from this one up are those of words with a digit.
+FIRST_DIGIT_CODE = 0x8000
+CODE_COUNT = 0x10000
 
 
 def terms_of(words: list[str]) -> list[int]:
@@ -23,6 +28,24 @@ def pairs_of(words: list[str]) -> list[int]:
     It is the term of the two written as one, so "crash looping" also meets "crashloop".
     """
     return [_hash(first + second) for first, second in pairwise(map(_stem, words))]
+
+
+def identifier_terms(identifiers: list[str]) -> list[int]:
+    return list(map(_hash, identifiers))
+
+
+def codes_of(words: list[str]) -> list[int]:
+    """Gives each word a number that is small enough to keep for every word of every page, in order.
+
+    Two words may share a code. That does no harm, since a code counts only where other words of the query stand by it.
+    """
+    return list(map(_code, words))
+
+
+@lru_cache(maxsize=_REMEMBERED_WORDS)
+def _code(word: str) -> int:
+    code = _term(word) % FIRST_DIGIT_CODE
+    return FIRST_DIGIT_CODE + code if has_digit(word) else code
 
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)

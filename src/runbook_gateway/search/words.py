@@ -18,6 +18,10 @@ STOP_WORDS = frozenset(
 _WORD = re.compile(r"[^\W_]{1,100}")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CJK_RUN = re.compile(f"[{CJK}]+")
+# `max_wal_size`, `kube-proxy` or `--force`.
+_NAME = re.compile(r"(?<![\w-])(?:--[^\W_][\w-]{0,100}+|[^\W_]{1,100}+[_-][\w-]{1,100}+)")
+# `etc/hosts` or `fs.file-max`, but not the parts of a URL.
+_PATH = re.compile(r"(?<![\w./:-])[./]{0,3}+([\w-]{1,100}+(?:[./]++[\w-]{1,100}+)++)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -48,6 +52,21 @@ def _spaced_cjk(run: re.Match[str]) -> str:
     letters = run[0]
     neighbours = [letters[at : at + 2] for at in range(len(letters) - 1)]
     return " ".join(["", *neighbours, *letters, ""])
+
+
+def identifiers_of(text: str) -> list[str]:
+    """Finds the flags, metrics, settings and paths, whose words say far less apart than together."""
+    found: list[str] = []
+    # Most of a text is plain words, which are passed over more quickly here than by a pattern.
+    joined = " ".join([chunk for chunk in text.split() if not chunk.isalpha()]).lower()
+    found += _NAME.findall(joined)
+    found += _PATH.findall(joined)
+    return found
+
+
+def has_digit(word: str) -> bool:
+    """Such a word is often a time, a count or an ID, and differs each time that a message is printed."""
+    return not word.isalpha()
 
 
 def telling_words(words: list[str]) -> list[str]:

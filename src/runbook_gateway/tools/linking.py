@@ -46,7 +46,7 @@ def links_in(
         if target and target.source:
             # Only today's page says which files can be asked for.
             attachment = None if old_path else _attachment(view, entry, target)
-            found[link.href, start] = _described(view, link.href, target, attachment)
+            found[link.href, start] = _described(view, link.href, target, attachment, entry)
         if len(found) > LINKS_LISTED:
             break
     return list(found.values())
@@ -90,12 +90,14 @@ def _is_page(view: CallerView, path: str) -> bool:
     return is_markdown(path) and any(lies_in(source.folder, path) for source in view.catalog.sources)
 
 
-def _described(view: CallerView, href: str, target: Target, attachment: File | None) -> LinkTarget:
+def _described(view: CallerView, href: str, target: Target, attachment: File | None, holder: Entry) -> LinkTarget:
     described: LinkTarget = {"href": href, "service": None, "runbook": None, "section": None, "file": None, "url": None}
     if target.entry and not attachment:
         described["service"], described["runbook"] = target.entry.id
         described["section"] = target.anchor
-        described["url"] = target.entry.permalink()
+        # A table of contents would otherwise repeat the page's own URL for each of its lines.
+        if target.entry is not holder:
+            described["url"] = target.entry.permalink()
     else:
         described["file"] = nfc(attachment.path) if attachment else None
         described["url"] = _permalink(view, target)

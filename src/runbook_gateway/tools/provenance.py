@@ -106,9 +106,14 @@ def standing_warnings(view: CallerView, entry: Entry, document: Document, freshn
         warnings.append(f"Its review is overdue, since {freshness['review_due']}. Check the steps as you go.")
     if document.is_masked:
         warnings.append(MASKED)
+    return warnings
+
+
+def header_warnings(entry: Entry, document: Document) -> list[str]:
+    """Names the slips in the front matter that did not make the page invalid."""
     problems = [problem for problem in document.header.problems if problem is not document.fault]
     problems += document.header.near_misses()
-    return warnings + [problem.at(entry.path) for problem in problems[:_PROBLEMS_SHOWN]]
+    return [problem.at(entry.path) for problem in problems[:_PROBLEMS_SHOWN]]
 
 
 def status_warnings(view: CallerView, entry: Entry) -> list[str]:

@@ -19,7 +19,14 @@ from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.text import nearest, shorten, some
 from runbook_gateway.tools.including import IncludedText, include_warnings, included_texts, includes_of
 from runbook_gateway.tools.linking import LINKS_LISTED, LinkTarget, links_in
-from runbook_gateway.tools.provenance import Freshness, Provenance, freshness_of, provenance_of, standing_warnings
+from runbook_gateway.tools.provenance import (
+    Freshness,
+    Provenance,
+    freshness_of,
+    header_warnings,
+    provenance_of,
+    standing_warnings,
+)
 from runbook_gateway.tools.results import Named
 from runbook_gateway.tools.view import TITLE_CHARS, CallerView
 
@@ -96,11 +103,12 @@ def span_reading(
     section: Section | None,
     span: range,
     max_chars: int | None,
+    lists_sections: bool = True,
 ) -> Reading:
     """The text at these offsets, cited as `section`. Its includes get what it leaves of `max_chars`."""
     document = view.document(entry, revision)
     freshness = freshness_of(view, entry, document)
-    warnings = standing_warnings(view, entry, document, freshness)
+    warnings = standing_warnings(view, entry, document, freshness) + header_warnings(entry, document)
     cited_id = entry.id
     if revision and document.digest != entry.document.digest:
         # A former name may hold anything.
@@ -111,7 +119,7 @@ def span_reading(
     includes = within(includes_of(view, entry, revision, document), span)
     included = included_texts(cited_id, includes)
     warnings += include_warnings(entry, includes, is_current=document is entry.document)
-    sections = _sections_of(document, section)
+    sections = _sections_of(document, section) if lists_sections else ()
     listed = _listed_from(sections, span.start)
     links = links_in(view, entry, revision, document, span, includes)
     # A person or a resource gets all of the text, and does not follow the lists.

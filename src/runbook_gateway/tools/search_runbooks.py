@@ -12,14 +12,15 @@ from runbook_gateway.documents.masking import MASK
 from runbook_gateway.search.request import Hit, Match, Request
 from runbook_gateway.text import some
 from runbook_gateway.tools.arguments import Arguments, text_field
+from runbook_gateway.tools.reading import Reading
 from runbook_gateway.tools.results import Pointer
 from runbook_gateway.tools.tool import Cost, Tool
+from runbook_gateway.tools.unasked_readings import hit_reading
 from runbook_gateway.tools.view import MASKED, CallerView, point_at
 
 _MAX_QUERY_CHARS = 10_000
 _MAX_REPHRASINGS = 5
 _MAX_NAMED_UNSEARCHED = 5
-_MAX_COMPARED_WORDS = 20
 _NO_HITS = "No runbook matches. Say that there is no runbook for this; do not fill in from memory."
 _ONLY_WEAK = (
     "No runbook fits well: these weak hits only share some words with the query. "
@@ -29,6 +30,7 @@ _NONE_STRONG = (
     "No runbook is a clear match. Read the `possible` hits before deciding, "
     "and if none describes this problem, say that there is no runbook."
 )
+_BUT_UNSEARCHED = " Name those that were not searched, since one of them may be it."
 _TRY_ALSO = " First search again with `also`, in the words that a runbook's title would use."
 
 
@@ -85,14 +87,18 @@ class FromIncludes(TypedDict, total=False):
 
 
 class SearchHit(Pointer, FromIncludes):
-    summary: str
-    snippet: str
+    # These two are null in a hit that is kept brief.
+    summary: str | None
+    snippet: str | None
     match: Match
+    # The length of its page.
+    chars: int
 
 
 class SearchResult(TypedDict):
     warnings: list[str]
     results: list[SearchHit]
+    reading: Reading | None
     missing_words: list[str]
     mode: Literal["keyword", "hybrid"]
     partial: bool
@@ -102,93 +108,102 @@ def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResul
     if arguments.service:
         view.require_service(arguments.service)
     found = view.searcher.search(view.catalog, arguments.request)
+    hits = found.hits
+    reading = None
+    if hits and hits[0].match == "strong":
+        reading = hit_reading(view, hits[0])
+        if "limit" not in arguments.model_fields_set:
+            hits = _closest(hits)
+    results = [_as_listed(hit, first=hits[0]) for hit in hits]
+
     warnings = view.partial_warnings()
-    if doubt := _doubt(found.hits, arguments):
-        warnings.append(doubt)
-    warnings += _about_hits(found.hits)
-    warnings += _about_unsearched(view, arguments)
+    if reading is None:
+        warnings.append(_doubt(hits, found.unsearched, arguments))
+    warnings += _about_hits(hits, results, reading)
+    warnings += _about_unsearched(found.unsearched)
     return {
         "warnings": warnings,
-        "results": [_described(hit) for hit in found.hits],
+        "results": results,
+        "reading": reading,
         "missing_words": found.missing_words,
         "mode": "hybrid" if found.is_hybrid else "keyword",
         "partial": bool(view.catalog.outages),
     }
 
 
-def _described(hit: Hit) -> SearchHit:
+def _closest(hits: list[Hit]) -> list[Hit]:
+    """A strong hit is seldom wrong, and the answer is then the runner-up, or else a third hit that is `possible`."""
+    return hits[:2] + [hit for hit in hits[2:3] if hit.match == "possible"]
+
+
+def _as_listed(hit: Hit, first: Hit) -> SearchHit:
+    """The further a hit falls short of the first, the less is said of it."""
+    if hit is first:
+        return _described(hit)
+    if first.match == "strong":
+        return _described(hit, with_summary=False, with_snippet=False)
+    repeats_summary = hit.snippet.text.startswith(hit.summary.text.removesuffix(" …"))
+    return _described(hit, with_snippet=hit.match == first.match and not repeats_summary)
+
+
+def _described(hit: Hit, with_summary: bool = True, with_snippet: bool = True) -> SearchHit:
+    citations: FromIncludes = {}
+    if with_summary and hit.summary.include:
+        citations["summary_citation"] = str(hit.summary.include.citation(hit.entry.id))
+    if with_snippet and hit.snippet.include:
+        citations["snippet_citation"] = str(hit.snippet.include.citation(hit.entry.id))
     return {
         **point_at(hit.entry, hit.section),
-        "summary": hit.summary.text,
-        "snippet": hit.snippet.text,
+        "summary": hit.summary.text if with_summary else None,
+        "snippet": hit.snippet.text if with_snippet else None,
         "match": hit.match,
-        **_citations_of_includes(hit),
+        "chars": len(hit.entry.document.body),
+        **citations,
     }
 
 
-def _citations_of_includes(hit: Hit) -> FromIncludes:
-    citations: FromIncludes = {}
-    if hit.summary.include:
-        citations["summary_citation"] = str(hit.summary.include.citation(hit.entry.id))
-    if hit.snippet.include:
-        citations["snippet_citation"] = str(hit.snippet.include.citation(hit.entry.id))
-    return citations
-
-
-def _doubt(hits: list[Hit], arguments: SearchArguments) -> str | None:
+def _doubt(hits: list[Hit], unsearched: list[Entry], arguments: SearchArguments) -> str:
     matches = {hit.match for hit in hits}
-    if "strong" in matches:
-        return None
     if "possible" in matches:
         doubt = _NONE_STRONG
     elif "weak" in matches:
         doubt = _ONLY_WEAK
     else:
         doubt = _NO_HITS
+    if unsearched:
+        doubt += _BUT_UNSEARCHED
     if arguments.also:
         return doubt
     return doubt + _TRY_ALSO
 
 
-def _about_hits(hits: list[Hit]) -> list[str]:
+def _about_hits(hits: list[Hit], results: list[SearchHit], reading: Reading | None) -> list[str]:
     warnings = []
-    for hit in hits:
+    # A reading gives its own status.
+    for hit in hits[1:] if reading else hits:
         status = hit.entry.document.meta.status
         if status != "active":
             warnings.append(f"{hit.entry.id} is marked {status}.")
-    if any(MASK in hit.snippet.text or MASK in hit.summary.text for hit in hits):
+    if any(MASK in f"{result['summary']} {result['snippet']}" for result in results):
         warnings.append(MASKED)
     return warnings
 
 
-def _about_unsearched(view: CallerView, arguments: SearchArguments) -> list[str]:
+def _about_unsearched(entries: list[Entry]) -> list[str]:
     warnings = []
-    if invalid := _named(view.catalog.invalid, arguments):
-        warnings.append(f"Not searched, because invalid: {invalid}.")
-    if unsupported := _named(view.catalog.unsupported, arguments):
+    if invalid := [str(entry.id) for entry in entries if not entry.is_unsupported]:
+        warnings.append(f"Not searched, because invalid: {some(invalid, _MAX_NAMED_UNSEARCHED)}.")
+    if unsupported := [str(entry.id) for entry in entries if entry.is_unsupported]:
         warnings.append(
-            f"Not searched, because their format is not read: {unsupported}. "
+            f"Not searched, because their format is not read: {some(unsupported, _MAX_NAMED_UNSEARCHED)}. "
             "If one may be the runbook, say so: read_runbook gives its link."
         )
     return warnings
 
 
-def _named(entries: list[Entry], arguments: SearchArguments) -> str:
-    """The first few IDs. Where some must be left out, those with the most words of the query come first."""
-    ids = [str(entry.id) for entry in entries if arguments.service in (None, entry.id.service)]
-    if len(ids) > _MAX_NAMED_UNSEARCHED:
-        words = arguments.query.lower().split()[:_MAX_COMPARED_WORDS]
-
-        def letters_in_common(runbook_id: str) -> int:
-            name = runbook_id.lower()
-            return sum(len(word) for word in words if word in name)
-
-        ids.sort(key=letters_in_common, reverse=True)
-    return some(ids, _MAX_NAMED_UNSEARCHED)
-
-
 def _cost(view: CallerView, arguments: SearchArguments) -> Cost:
-    if view.searcher.is_quick(view.catalog, arguments.request):
+    # Until the view is ready, a reading may wait for Git or for the parse of a long page.
+    if view.is_ready and view.searcher.is_quick(view.catalog, arguments.request):
         return Cost.INLINE
     return Cost.SEARCH
 
@@ -197,10 +212,13 @@ TOOL = Tool(
     name="search_runbooks",
     title="Search runbooks",
     description=(
-        "Find runbooks by symptom or error message. Always give `also`: you know the jargon, and the index does not. "
-        "A `strong` hit is very likely the answer, a `possible` one is worth reading, and a `weak` one only shares "
-        "some words. Read a hit before relying on it: a snippet is not the steps. "
-        "For an alert's name, use find_runbook_for_alert first."
+        "Find runbooks by symptom, or by an error or log line pasted as it is. Always give `also`: you know the "
+        "jargon, and the index does not. A `strong` hit is very likely the answer, and its steps come in `reading`: "
+        "use and cite that, and pass on its `warnings`. Of a long page it is one part, with the page's opening in "
+        "`preamble`; call read_runbook only for another of its `sections`, or with `next_cursor`. "
+        "A `possible` hit is worth reading, and a `weak` one only shares some words. Read a hit before relying on it, "
+        "since a snippet is not the steps: the whole page if `chars` is under 4,000, else its `section`. "
+        "For an alert, use find_runbook_for_alert first."
     ),
     arguments=SearchArguments,
     result=SearchResult,
@@ -208,4 +226,5 @@ TOOL = Tool(
     cost=_cost,
     # With vectors, the ranking changes within a snapshot, when they become ready.
     is_cacheable=lambda settings: not settings.search.semantic,
+    citation=lambda result: result["reading"] and result["reading"]["citation"],
 )

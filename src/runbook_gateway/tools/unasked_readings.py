@@ -8,9 +8,14 @@ from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.paging import PAGE_CHARS, best_cut
 from runbook_gateway.documents.preamble import preamble_of
+from runbook_gateway.documents.procedures import main_sections, procedure_at, title_section
 from runbook_gateway.ids import Citation
-from runbook_gateway.tools.reading import Reading, cursor_from, span_reading
+from runbook_gateway.search.request import Hit
+from runbook_gateway.tools.reading import Reading, cursor_from, name_of, span_reading
 from runbook_gateway.tools.view import CallerView
+
+_WHOLE_PAGE_CHARS = 4000
+_MAIN_SECTIONS_LISTED = 10
 
 
 def section_reading(view: CallerView, entry: Entry, section: Section | None, max_chars: int = PAGE_CHARS) -> Reading:
@@ -25,6 +30,40 @@ def section_reading(view: CallerView, entry: Entry, section: Section | None, max
     if shown.stop < span.stop:
         _mark_as_unfinished(reading, document, section, shown.stop)
     return reading
+
+
+def hit_reading(view: CallerView, hit: Hit) -> Reading:
+    """Reads a short page whole. Of a longer one, it reads the procedure that holds the match."""
+    document = hit.entry.document
+    if len(document.body) <= _WHOLE_PAGE_CHARS:
+        return section_reading(view, hit.entry, None)
+    procedure = procedure_at(document, hit.snippet.offset, hit.is_for_whole_page)
+    cited = _enclosing_section(document, procedure.whole)
+    reading = span_reading(view, hit.entry, None, cited, procedure.shown, PAGE_CHARS, lists_sections=False)
+    reading["sections"] = [name_of(section) for section in _nearest_main_sections(document, procedure.shown.start)]
+    _mark_as_part(reading, hit.entry, procedure.shown)
+    if procedure.shown.start > procedure.whole.start:
+        reading["warnings"].append("The steps start before this text. Read the cited section before advising.")
+    if procedure.shown.stop < procedure.whole.stop:
+        _mark_as_unfinished(reading, document, cited, procedure.shown.stop)
+    return reading
+
+
+def _enclosing_section(document: Document, span: range) -> Section | None:
+    """Gives the innermost section that holds all of the span, unless that is as good as the whole page."""
+    holders = [
+        section for section in document.outline.sections if section.start <= span.start < span.stop <= section.end
+    ]
+    if not holders or holders[-1] is title_section(document):
+        return None
+    return holders[-1]
+
+
+def _nearest_main_sections(document: Document, offset: int) -> list[Section]:
+    sections = main_sections(document)
+    above = sum(section.end <= offset for section in sections)
+    first = max(0, min(above - _MAIN_SECTIONS_LISTED // 2, len(sections) - _MAIN_SECTIONS_LISTED))
+    return sections[first : first + _MAIN_SECTIONS_LISTED]
 
 
 def _mark_as_part(reading: Reading, entry: Entry, shown: range) -> None:

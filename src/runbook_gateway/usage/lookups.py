@@ -1,10 +1,8 @@
 """What each tool, prompt and resource read leaves in the usage log."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from runbook_gateway.documents.alerts.notifications import alerts_in
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.text import one_line, shorten
@@ -12,7 +10,6 @@ from runbook_gateway.usage.format import Kind, Lookup
 
 Json = Mapping[str, Any]
 _MAX_TEXT_CHARS = 500
-_MAX_NAME_WORDS = 12
 _NO_SUCH_ID = ("unknown_service", "unknown_runbook")
 
 
@@ -55,6 +52,8 @@ def _by_id(tool: str, arguments: Json, answer: Json) -> Lookup:
 def _search(tool: str, arguments: Json, answer: Json) -> Lookup:
     lookup = _lookup(tool, "search", _loggable(arguments["query"]), answer)
     lookup["returned"] = _ids_of(answer.get("results", []))
+    if answer.get("reading"):
+        lookup["read"] = _id_of(answer["reading"])
     # While a source is unreachable, finding nothing does not show that there is nothing.
     if lookup["outcome"] == "ok" and not lookup["returned"] and not answer["partial"]:
         lookup["missed"] = [lookup["text"]]
@@ -65,9 +64,8 @@ def _alert(tool: str, arguments: Json, answer: Json) -> Lookup:
     """Only names are logged. The argument may be a whole notification, with labels and descriptions."""
     matches = answer.get("matches", [])
     unmatched = answer.get("unmatched", [])
-    names = [match["alert"] for match in matches if match["alert"]] + unmatched
-    if "error" in answer and not names:
-        names = _names_in(arguments["alert"])
+    # A refusal that is about a runbook or a source names its alerts under `alerts`.
+    names = [match["alert"] for match in matches if match["alert"]] + unmatched + answer.get("alerts", [])
     lookup = _lookup(tool, "alert", _loggable(", ".join(dict.fromkeys(names))), answer)
     lookup["returned"] = _ids_of(matches)
     if answer.get("reading"):
@@ -75,16 +73,6 @@ def _alert(tool: str, arguments: Json, answer: Json) -> Lookup:
     if lookup["outcome"] in ("ok", "no_runbook_for_alert"):
         lookup["missed"] = [_loggable(name) for name in unmatched]
     return lookup
-
-
-def _names_in(argument: Any) -> list[str]:
-    """For a refusal that is about a runbook or a source, and so names no alert."""
-    text = argument if isinstance(argument, str) else json.dumps(argument)
-    alerts = alerts_in(text)
-    if alerts:
-        return [alert.name for alert in alerts if alert.name]
-    is_bare_name = len(text.split()) <= _MAX_NAME_WORDS and not text.lstrip().startswith(("{", "["))
-    return [text] if is_bare_name else []
 
 
 def _triage(tool: str, arguments: Json, answer: Json) -> Lookup | None:

@@ -1,0 +1,22 @@
+"""Telling a table of contents, or a list of related pages, from a text that says something itself."""
+
+import re
+
+_MIN_LINKS = 3
+# A list may have a heading, a sentence before it, and a few words after each link.
+_MIN_SHARE_OF_LINES = 0.75
+_LINK = r"(?:\[[^\n]{1,300}?\](?:\([^\n]{1,1000}?\)|\[[^\]\n]{0,100}\]|: *\S+)|<?https?://\S+)"
+_LINK_LINE = re.compile(rf"[ \t]*+(?:(?:[-*+]|\d+[.)]) ++)?[*_]*+{_LINK}[^\n`]{{0,60}}")
+_HEADING_OR_COMMENT = ("#", "<!--")
+
+
+def is_link_line(line: str) -> bool:
+    return _LINK_LINE.fullmatch(line) is not None
+
+
+def is_link_list(text: str) -> bool:
+    if "```" in text:
+        return False
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith(_HEADING_OR_COMMENT)]
+    links = sum(map(is_link_line, lines))
+    return links >= _MIN_LINKS and links >= _MIN_SHARE_OF_LINES * len(lines)
