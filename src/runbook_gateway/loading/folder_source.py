@@ -154,7 +154,7 @@ class FolderSource(Source):
             checkout=checkouts.get(""),
             nested=tuple(checkout for checkout in checkouts.values() if checkout.place),
             # Without the program, a folder is simply outside Git. That is a choice, and not a failure.
-            failure=location.git_failure if git.is_installed() else None,
+            failure=location.git_failure if location.git_failure and git.is_installed() else None,
         )
         pages = self._pages.read(scope, place, scan.files)
         files = self._with_commit_status(state, pages.files)
