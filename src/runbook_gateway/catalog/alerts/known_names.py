@@ -11,7 +11,6 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from runbook_gateway.catalog.alerts.names import is_overview
 from runbook_gateway.documents.alerts.alert import FoundBy
 from runbook_gateway.documents.alerts.names import is_camel_case, name_key, parts_of, words_of
 from runbook_gateway.documents.alerts.places import Place, labelled_values, place_of
@@ -151,26 +150,27 @@ class KnownNames:
         return self._as_file(name, place) or self._as_heading(name, place)
 
     def _as_file(self, name: str, place: Place) -> FoundBy | None:
-        for spelling, entry in self._router.index.files.get(name_key(name), []):
-            if spelling == name and _is_numbered_word(name):
-                return "camel_case"
-            if len(parts_of(spelling)) == 1:
-                # The file diskfull.md does not show that its name has two words.
-                if is_camel_case(name) and (place.is_title or len(parts_of(name)) > 2):
-                    return "camel_case"
-            elif _is_plain_word(name) and not _is_known_without_breaks(name, spelling, place):
-                continue
-            elif name.isalnum() and not name.islower():
-                return "camel_case"
-            elif place.is_title:
-                return "label"
-            elif is_overview(entry, self._router.catalog):
-                continue
-            elif place.is_labelled:
-                return "word"
-            elif len(name.split()) == 1:
-                return self._as_joined_words(name)
-        return None
+        index = self._router.index
+        files = index.files.get(name_key(name), [])
+        spellings = [spelling for spelling, entry in files if place.is_title or entry not in index.overviews]
+        if not any(_has_several_words(spelling, name, place) for spelling in spellings):
+            return None
+        if name.isalnum() and not name.islower():
+            return "camel_case"
+        if place.is_title:
+            return "label"
+        if place.is_labelled:
+            return "word"
+        if place.is_in_path or not re.fullmatch(r"[\w-]+", name):
+            return None
+        if "_" in name:
+            return "word"
+        # People write a page's name with hyphens when they speak of the page, and on-call or read-only anywhere.
+        if not place.is_in_notification:
+            return None
+        if len(parts_of(name)) > 2:
+            return "word"
+        return None if self._is_common(name) else "prose"
 
     def _as_heading(self, name: str, place: Place) -> FoundBy | None:
         headings = self._router.index.likely_headings.get(name_key(name), [])
@@ -180,13 +180,9 @@ class KnownNames:
             return None
         if not self._router.by_heading(name):
             return None
-        return "word" if name.islower() and not place.is_title else "camel_case"
-
-    def _as_joined_words(self, name: str) -> FoundBy | None:
-        """English joins two words with a hyphen too, as in on-call or read-only."""
-        if "_" in name or len(parts_of(name)) > 2:
-            return "word"
-        return None if self._is_common(name) else "prose"
+        if not name.islower():
+            return "camel_case"
+        return "label" if place.is_title else "word"
 
     def _is_on_many_pages(self, word: str) -> bool:
         count = 0
@@ -241,6 +237,16 @@ def _as_declared(name: str, declared: list[str], place: Place) -> FoundBy | None
         return "declared"
     # DiskFull is not in "Check the disk. Full backups are kept."
     return "prose" if re.fullmatch(r"[\w -]+", name) else None
+
+
+def _has_several_words(file_name: str, written: str, place: Place) -> bool:
+    """Whether the file's name, or the way that the text writes it, shows more than one plain word."""
+    if len(parts_of(file_name)) > 1:
+        return not _is_plain_word(written) or _is_known_without_breaks(written, file_name, place)
+    if is_camel_case(written):
+        # The file diskfull.md is for DiskFull, but pagerduty.md is not for every text that names PagerDuty.
+        return place.is_title or len(parts_of(written)) > 2
+    return written == file_name and _is_numbered_word(written)
 
 
 def _is_plain_word(name: str) -> bool:

@@ -1,6 +1,7 @@
 """The names by which a catalog's runbooks answer to alerts: `alerts` keys, file names and headings."""
 
-from collections import defaultdict
+import posixpath
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from runbook_gateway.documents.alerts.names import likely_headings, name_in, nam
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.ids import is_index
+
+# A folder for one alert may hold a second page beside its index.
+_PAGES_OF_ONE_ALERT = 2
 
 
 class Naming(NamedTuple):
@@ -50,6 +54,16 @@ class AlertNames:
         return dict(index)
 
     @cached_property
+    def overviews(self) -> set[Entry]:
+        """The index pages of folders with several other pages. They are named after a component, and no alert."""
+        pages_under: Counter[str] = Counter()
+        for entry in self._catalog.entries:
+            folder = posixpath.dirname(entry.path)
+            pages_under.update([folder, posixpath.dirname(folder)] if is_index(entry.path) else [folder])
+        indexes = (entry for entry in self._catalog.entries if is_index(entry.path))
+        return {entry for entry in indexes if pages_under[posixpath.dirname(entry.path)] > _PAGES_OF_ONE_ALERT}
+
+    @cached_property
     def likely_headings(self) -> NameIndex:
         """Judged by the text alone: `sections_named` tells which are real."""
         # Most headings, such as Impact, stand on many pages.
@@ -77,11 +91,6 @@ def _own_name(entry: Entry) -> str:
         return entry.file_name
     folder = entry.path.rpartition("/")[0]
     return folder.rpartition("/")[2]
-
-
-def is_overview(entry: Entry, catalog: Catalog) -> bool:
-    """Whether it is the index page of a service that has other pages, and so is named after no alert."""
-    return entry.id.runbook is None and len(catalog.services[entry.id.service]) > 1
 
 
 def is_page_for(entry: Entry, alert: str) -> bool:

@@ -13,9 +13,13 @@ _LABELLED_LINE = re.compile(
     r"^[^\n]{1,100}?(?:[:：]\**\s| = |\] )[^\w\n]*+(\w[^\n]{0,200}?)[ \t*`\"'.]*$", re.MULTILINE
 )
 _TITLE_LABEL = re.compile(r"(?i)alert|alarm|rule|monitor|trigger|problem|title|subject|summary|\A\W*name")
+_SPEAKS_OF_ALERT = re.compile(
+    r"(?i)\b(?:ale?rt|alarm|fir(?:e|ing)|trigger|incident|problem|paged|crit|warn|sev|p[0-4]\b|resolv|recover|ack\b)"
+)
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _TITLE_WITHIN_CHARS = 4000
 _ONLY_MARKS = re.compile(r"[\W_]*")
+_PATH_GOES_ON = re.compile(r"[./]\w")
 _JOINED_BEFORE = re.compile(r"[^\W_]([_-])\Z")
 _JOINED_AFTER = re.compile(r"([_-])[^\W_]")
 
@@ -27,6 +31,7 @@ class Place(NamedTuple):
     before: str
     after: str
     is_on_first_line: bool
+    is_on_only_line: bool
 
     @property
     def is_labelled(self) -> bool:
@@ -39,10 +44,20 @@ class Place(NamedTuple):
         return self.is_labelled and (self.is_on_first_line or _TITLE_LABEL.search(self.before) is not None)
 
     @property
+    def is_in_notification(self) -> bool:
+        """One line that speaks of no alert is more likely something that a person wrote."""
+        return not self.is_on_only_line or _SPEAKS_OF_ALERT.search(f"{self.before} {self.after}") is not None
+
+    @property
     def joined_by(self) -> str:
         """The hyphen or underscore that makes the words a part of a longer name, if there is one."""
         joints = [_JOINED_BEFORE.search(self.before[-2:]), _JOINED_AFTER.match(self.after)]
         return max((joint[1] for joint in joints if joint), default="")
+
+    @property
+    def is_in_path(self) -> bool:
+        """Whether the words go on as a path or an address does: `disk-full.md`, `disk-full/README`."""
+        return _PATH_GOES_ON.match(self.after) is not None
 
     @property
     def is_cut_short(self) -> bool:
@@ -52,7 +67,9 @@ class Place(NamedTuple):
 def place_of(text: str, start: int, end: int) -> Place:
     before = text[max(0, start - _REACH_CHARS) : start].rpartition("\n")[2]
     after = text[end : end + _REACH_CHARS].partition("\n")[0]
-    return Place(start, end, before, after, is_on_first_line=len(before) == start)
+    is_on_first_line = len(before) == start
+    is_on_only_line = is_on_first_line and end + len(after) == len(text)
+    return Place(start, end, before, after, is_on_first_line, is_on_only_line)
 
 
 def labelled_values(text: str) -> Iterator[Place]:
