@@ -9,6 +9,7 @@ from harness import Stdio, medians, request, row, seconds, serving
 
 NOTIFICATION_BYTES = 64 * 1024
 ALERTS_ON_PAGE = 100
+MANY_NAMES = 10_000
 ROUNDS = 5
 CALLS = 100
 
@@ -83,6 +84,48 @@ def lookups(server: Stdio) -> None:
     row("an alert from 64 KiB of text", by_text, "ms", "by name", by_name)
 
 
+def unknown_text(generator: random.Random, name: str) -> str:
+    """A team's own mail of 64 KiB, with logs around the alert's name."""
+    lines = []
+    while sum(map(len, lines)) < NOTIFICATION_BYTES - 400:
+        number = len(lines)
+        lines.append(f"2026-01-01T00:{number % 60:02}:00Z web-{number} store {corpus.words(generator, 9)} id={number}\n")
+    lines.insert(len(lines) // 2, f"The check {name} needs your attention.\n")
+    return "".join(lines)
+
+
+def among_many_names(bench) -> None:
+    generator = random.Random(0)
+    names = [f"Store{corpus.words(generator, 1).title()}Failing{number}" for number in range(MANY_NAMES)]
+    files = {
+        f"runbooks/service-{number // 20}/{name}.md": f"# {name}\n\n{corpus.words(generator, 40)}\n"
+        for number, name in enumerate(names)
+    }
+    # The alert that is looked up has a runbook of the usual length, as in the rows above.
+    files[f"runbooks/service-0/{names[7]}.md"] = corpus.runbook(7)
+    folder = corpus.repository(bench.scratch / "many-alerts", files)
+    alerts = [names[7], unknown_text(generator, names[7]), unknown_text(generator, "FanStopped")]
+    by_name, found, missed = (request("find_runbook_for_alert", {"alert": alert}, fresh=True) for alert in alerts)
+    with Stdio(serving(folder)) as server:
+        # The search index is built first, so that it does not run beside what is timed.
+        server.call("search_runbooks", query="store")
+        assert server.call("find_runbook_for_alert", alert=alerts[1])["reading"]["runbook"] == names[7]
+
+        def miss() -> float:
+            return statistics.median(seconds(lambda: missing(server, missed)) for _ in range(CALLS))
+
+        times = medians(ROUNDS, server.round_trip([by_name], CALLS), server.round_trip([found], CALLS), miss)
+    row("an alert in 64 KiB of unknown text, among 10,000 names", times[1], "ms", "by name", times[0])
+    row("a miss in such a text, with its candidates", times[2], "ms", "by name", times[0])
+
+
+def missing(server: Stdio, template: str) -> None:
+    """Asks for what must be a miss, which `Stdio.exchange` would take for a failure."""
+    server.process.stdin.write(template.replace("@N@", "0").encode() + b"\n")
+    server.process.stdin.flush()
+    assert b"no_runbook_for_alert" in server.process.stdout.readline()
+
+
 def command_check(server: Stdio) -> None:
     citation = server.call("find_runbook_for_alert", alert="StoreFailing7")["reading"]["citation"]
     arguments = {"citation": citation, "command": "kubectl -n shop logs web-1 --tail=7"}
@@ -102,3 +145,4 @@ def run(bench) -> None:
         reply_sizes(server)
         lookups(server)
         command_check(server)
+    among_many_names(bench)

@@ -9,8 +9,9 @@ from runbook_gateway.cli.options import alerts_option, json_option, with_alert_r
 from runbook_gateway.cli.output import say, say_json, table, warn
 from runbook_gateway.cli.readings import print_reading
 from runbook_gateway.documents.alerts.notifications import MAX_BYTES
-from runbook_gateway.errors import SetupError
+from runbook_gateway.errors import Refusal, SetupError
 from runbook_gateway.settings import Settings
+from runbook_gateway.tools.alert_misses import Candidate
 from runbook_gateway.tools.find_runbook_for_alert import AlertResult
 from runbook_gateway.tools.read_runbook import read_whole
 from runbook_gateway.tools.table import run_tool
@@ -41,7 +42,12 @@ def alert_command(
     view = open_view(with_alert_rules(settings, alerts))
     warn(file.problem.at(file.path) for file in view.catalog.alert_rule_files if file.problem)
     given = dict(label.split("=", 1) for label in labels)
-    result = run_tool(view, "find_runbook_for_alert", alert=alert, runbook_url=runbook_url, labels=given)
+    try:
+        result = run_tool(view, "find_runbook_for_alert", alert=alert, runbook_url=runbook_url, labels=given)
+    except Refusal as refusal:
+        if not as_json:
+            refusal.message += _listed(refusal.details.get("candidates", []))
+        raise
     reading = result["reading"]
     if reading and reading["next_cursor"]:
         # A reading is that of the first match.
@@ -61,11 +67,17 @@ def _from_stdin() -> str:
     return data.decode(errors="replace")
 
 
+def _listed(candidates: list[Candidate]) -> str:
+    lines = [f"\n  {each['citation']}  {each['title']}  ({each['match']})" for each in candidates]
+    return "\nCandidates:" + "".join(lines) if lines else ""
+
+
 def _print(result: AlertResult) -> None:
-    rows = [
-        (match["citation"], match["alert"] or "", f"matched by {match['matched_by']}") for match in result["matches"]
-    ]
-    rows += [("no runbook", name, "") for name in result["unmatched"]]
+    rows = []
+    for match in result["matches"]:
+        doubt = "" if match["certain"] else ", not certain"
+        rows.append((match["citation"], match["alert"] or "", f"matched by {match['matched_by']}{doubt}"))
+    rows += [("no match", name, "") for name in result["unmatched"]]
     table(rows)
     rule = result["rule"]
     if rule:

@@ -11,7 +11,7 @@ from runbook_gateway.documents.alerts.names import is_camel_case
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.errors import Refusal
 from runbook_gateway.search.request import Hit, Match, Request
-from runbook_gateway.text import some
+from runbook_gateway.text import counted, some
 from runbook_gateway.tools.alert_results import shown_rule, unmatched_names
 from runbook_gateway.tools.alert_warnings import left_out_warnings
 from runbook_gateway.tools.results import Pointer
@@ -21,7 +21,7 @@ _CANDIDATES = 3
 _HITS_COMPARED = 10
 _MISSES_LOOKED_INTO = 3
 _PAGES_NAMED = 3
-_QUERY_CHARS = 400
+_QUERY_CHARS = 250
 _DESCRIBING_KEYS = ("summary", "description", "message")
 _TEMPLATE = re.compile(r"\{\{[^{}]*\}\}")
 
@@ -147,7 +147,7 @@ def _verdict(view: CallerView, lookups: Lookups, all_leads: list[_Leads]) -> lis
     if unserved:
         doubts.append(f"It may be covered by what is not served: {_with_permalinks(unserved)}.")
     if unsearched:
-        doubts.append(f"Some pages could not be searched for it: {_with_permalinks(unsearched)}.")
+        doubts.append(_about_unsearched(unsearched, all_leads[0].mention))
     if len(lookups.done) > len(all_leads):
         doubts.append(f"Pages were searched only for the first {len(all_leads)}. Pass each other alert by its name.")
     doubts += left_out_warnings(lookups.left_out) + _unknowns(view, lookups.done[0])
@@ -158,6 +158,13 @@ def _verdict(view: CallerView, lookups: Lookups, all_leads: list[_Leads]) -> lis
     if doubts:
         return [f"Nothing is named after {subject}, but a runbook may still exist.", *doubts]
     return [f"There is no runbook for {subject}."]
+
+
+def _about_unsearched(entries: list[Entry], mention: Mention) -> str:
+    """A repository may hold dozens of PDFs, so only those whose file name is like the alert's are named."""
+    alike = [entry for entry in entries if mention.shares_word_with(entry.file_name)]
+    such_as = f", such as {_with_permalinks(alike)}" if alike else ""
+    return f"The text of {counted(len(entries), 'page')} could not be searched{such_as}."
 
 
 def _next_step(candidates: list[Candidate]) -> str:

@@ -91,12 +91,14 @@ def _guessed(notification: Notification, finds: list[Find], router: AlertRouter)
     name = name_in(text) if text else ""
     if not finds and "://" not in name and (_ONE_WORD.fullmatch(name) or router.globs.singles_out(name)):
         return [Alert(name, "whole_text")]
+    if not all(map(_is_doubtful, finds)):
+        return []
     title = title_in(notification.words)
     if title is None:
         return []
     name = notification.words[title.start : title.end][:MAX_NAME_CHARS]
     # In "Triggered: FanStopped" above "job: node_exporter", the first is the alert, though only the second is known.
-    is_better = is_camel_case(name) and all(_is_doubtful(find) and find.place.start > title.end for find in finds)
+    is_better = is_camel_case(name) and all(find.place.start > title.end for find in finds)
     if finds and not is_better:
         return []
     is_resolved = says_resolved(title.before + name + title.after, notification.words)

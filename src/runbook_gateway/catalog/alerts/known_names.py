@@ -8,7 +8,7 @@ import re
 import string
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, count
 from typing import TYPE_CHECKING, NamedTuple
 
 from runbook_gateway.documents.alerts.alert import FoundBy
@@ -24,7 +24,7 @@ _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _OTHER_SYMBOL = re.compile(r"[^\x00-\x7f\w]")
 _ORNAMENTS = re.compile(r"\A[\W_]+|[\W_]+\Z")
 # Chinese and Japanese put no space around a Latin name.
-_CJK_RUN = re.compile(f"[{CJK}]+")
+_CJK_RUN = re.compile(f"[{CJK}][{CJK}]*")
 _JOINED_WORDS = re.compile(r"\b[^\W_]\w*?(?:[A-Z]|[_-]\w)[\w-]*+")
 # A word that this many pages use, such as GitHub or on-call, is a part of the team's language.
 _PAGES_WITH_COMMON_WORD = 5
@@ -89,24 +89,25 @@ class KnownNames:
         return beginnings
 
     def _runs(self, text: str) -> Iterator[_Run]:
-        # Each mark becomes one space, so that the words' lengths still add up to their places in the text.
-        spaced = text.encode(errors="replace").translate(_TO_SPACES).decode()
-        if not spaced.isascii():
-            spaced = _OTHER_SYMBOL.sub(" ", spaced)
+        spaced = _with_spaces_for_marks(text)
         words = spaced.casefold().split(" ")
+        # Folding can change a word's length, as that of ß.
+        written = words if spaced.isascii() else spaced.split(" ")
         beginnings = self._beginnings
-        firsts = [number for number, word in enumerate(words) if word in beginnings]
-        if not firsts:
-            return
-        letters_before = [0, *accumulate(map(len, words if spaced.isascii() else spaced.split(" ")))]
-        for first in firsts:
-            letters = ""
-            for last in range(first, len(words)):
-                letters += words[last]
-                if letters not in beginnings:
+        spellings = self._spellings
+        counted_words = start = 0
+        for first in compress(count(), map(beginnings.__contains__, words)):
+            last = first
+            letters = words[first]
+            while letters in beginnings:
+                if letters in spellings and words[last]:
+                    start += len("".join(written[counted_words:first])) + first - counted_words
+                    counted_words = first
+                    yield _Run(start, start + len(" ".join(written[first : last + 1])), letters)
+                last += 1
+                if last == len(words):
                     break
-                if words[last] and letters in self._spellings:
-                    yield _Run(letters_before[first] + first, letters_before[last + 1] + last, letters)
+                letters += words[last]
 
     def _longest(self, text: str, runs: list[_Run]) -> Find | None:
         """`runs` has the longest first, and then those inside it."""
@@ -185,10 +186,10 @@ class KnownNames:
         return "label" if place.is_title else "word"
 
     def _is_on_many_pages(self, word: str) -> bool:
-        count = 0
+        pages = 0
         for entry in self._router.catalog.served:
-            count += word in entry.document.body
-            if count > _PAGES_WITH_COMMON_WORD:
+            pages += word in entry.document.body
+            if pages > _PAGES_WITH_COMMON_WORD:
                 return True
         return False
 
@@ -211,6 +212,13 @@ class KnownNames:
 
 def _with_spaces_around_latin(text: str) -> str:
     return text if text.isascii() else _CJK_RUN.sub(r" \g<0> ", text)
+
+
+def _with_spaces_for_marks(text: str) -> str:
+    """Each mark becomes one space, so that every word keeps its place."""
+    # Translating bytes takes a small part of the time that a pattern would.
+    spaced = text.encode(errors="replace").translate(_TO_SPACES).decode()
+    return spaced if spaced.isascii() else _OTHER_SYMBOL.sub(" ", spaced)
 
 
 def _nested(runs: Iterator[_Run]) -> list[tuple[_Run, list[_Run]]]:
@@ -255,8 +263,8 @@ def _is_plain_word(name: str) -> bool:
 
 def _is_known_without_breaks(word: str, spelling: str, place: Place) -> bool:
     """`DISKFULL` and `kubenodenotready` can only be names, but `timeout` need not be TimeOut."""
-    count = len(parts_of(spelling))
-    return count > 2 or (count == 2 and (word.isupper() or place.is_title))
+    words = len(parts_of(spelling))
+    return words > 2 or (words == 2 and (word.isupper() or place.is_title))
 
 
 def _is_numbered_word(name: str) -> bool:

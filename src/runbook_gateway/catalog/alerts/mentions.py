@@ -46,6 +46,9 @@ class Mention:
             end = gap.end() + len(word)
         return not _is_latin_letter(text[start - 1 : start]) and not _is_latin_letter(text[end : end + 1])
 
+    def shares_word_with(self, name: str) -> bool:
+        return not set(self._words).isdisjoint(parts_of(name))
+
     def is_in(self, entry: Entry) -> bool:
         """Whether the page, its front matter or its includes have the name."""
         document = entry.document

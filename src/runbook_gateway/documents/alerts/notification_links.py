@@ -49,6 +49,8 @@ def without_links(text: str) -> str:
 
 def _unescaped(text: str) -> str:
     """Slack escapes these three, and nothing else."""
+    if "&" not in text:
+        return text
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 

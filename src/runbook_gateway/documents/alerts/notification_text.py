@@ -3,7 +3,7 @@
 import re
 
 from runbook_gateway.documents.alerts.alert import Alert, Title, labelled_alerts
-from runbook_gateway.documents.alerts.notification_links import runbook_links, without_links
+from runbook_gateway.documents.alerts.notification_links import runbook_links
 from runbook_gateway.documents.alerts.states import says_resolved
 
 _MAX_TITLES = 100
@@ -34,14 +34,13 @@ _DATADOG_TITLE = re.compile(
 )
 
 
-def alerts_in_text(text: str) -> list[Alert]:
-    """Reads the text by the first format that finds any alert. Those that say most come first."""
+def alerts_in_text(text: str, words: str) -> list[Alert]:
+    """Reads the text by the first format that finds any alert. `words` is the text without its URLs."""
     alerts = _label_blocks(text)
     if alerts:
         return alerts
-    shown = without_links(text)
     for read in (_name_labels, _status_titles, _cloudwatch_names, _datadog_titles):
-        alerts = read(shown)[:_MAX_TITLES]
+        alerts = read(words)[:_MAX_TITLES]
         if len(alerts) == 1:
             return [alerts[0]._replace(links=runbook_links(text))]
         if alerts:

@@ -34,7 +34,7 @@ class Notification:
         """All that it says. Of JSON, each string is a line, with its key as the label."""
         if self._json is None:
             # JSON that was cut short still has its line breaks escaped.
-            return plain_text(self.written.replace("\\n", "\n"))
+            return plain_text(self.written.replace("\\n", "\n") if "\\" in self.written else self.written)
         return "\n".join(_lines(self._json, "", 0))
 
     @cached_property
@@ -51,11 +51,11 @@ class Notification:
             if alerts:
                 return alerts
         # A block of labels in one of the strings lists a group's alerts, of which the common labels say less.
-        if "alertname = " not in self.written:
+        if objects and "alertname = " not in self.written:
             alerts = [alert for each in objects for alert in _common_labels(each)]
             if alerts:
                 return self._with_rest_of_message(alerts[0]) if len({alert.name for alert in alerts}) == 1 else alerts
-        return alerts_in_text(self.text)
+        return alerts_in_text(self.text, self.words)
 
     def _with_rest_of_message(self, alert: Alert) -> list[Alert]:
         """Where a message is about one alert, its link and its state may stand anywhere in it."""

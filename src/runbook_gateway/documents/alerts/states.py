@@ -9,7 +9,7 @@ import re
 _OVER = "resolved?|recover(?:ed|y)|closed?|cleared|ok"
 _FIRING = "firing|fired|trigger(?:ed)?|alerting|alarm|problem|open(?:ed)?|active"
 # A state stands at the top of a message, or beside the alert's name.
-_OPENING_CHARS = 2000
+_OPENING_CHARS = 1000
 
 
 def _as_state(words: str) -> re.Pattern[str]:
