@@ -89,7 +89,9 @@ def unknown_text(generator: random.Random, name: str) -> str:
     lines = []
     while sum(map(len, lines)) < NOTIFICATION_BYTES - 400:
         number = len(lines)
-        lines.append(f"2026-01-01T00:{number % 60:02}:00Z web-{number} store {corpus.words(generator, 9)} id={number}\n")
+        lines.append(
+            f"2026-01-01T00:{number % 60:02}:00Z web-{number} store {corpus.words(generator, 9)} id={number}\n"
+        )
     lines.insert(len(lines) // 2, f"The check {name} needs your attention.\n")
     return "".join(lines)
 

@@ -217,3 +217,118 @@ def test_the_command_reads_a_notification_from_stdin(site):
     assert result.exit_code == 0
     assert "# Disk" in result.stdout
     assert "FanStopped" in result.stdout
+
+
+def certainty(site, text):
+    return [(match["title"], match["certain"]) for match in find(site, text).get("matches", [])]
+
+
+@pytest.mark.parametrize(
+    "title, is_certain",
+    [
+        (TITLE, True),
+        ("[FIRING:1] DiskFull prod (critical)", True),
+        ("[FIRING:1] prod (DiskFull critical)", True),
+        ("[FIRING:1] Disk Full (prod)", True),
+        ("[FIRING:2] DiskFull (prod)", False),
+        ("[FIRING:2] disk_full (critical mixed)", False),
+        ("[FIRING:1] Disk Full on replica Shop (prod)", False),
+        ("[FIRING:1] Disk Full on…", False),
+        ("[FIRING:1] EuWest DiskFull", False),
+    ],
+)
+def test_a_title_that_could_mean_something_else_is_not_certain_until_the_name_is_declared(site, title, is_certain):
+    assert certainty(site, title) == [("Disk", is_certain)]
+    result = find(site, title)
+    assert result["reading"]["title"] == "Disk"
+    assert [warning[:12] for warning in result["warnings"]] == ([] if is_certain else ["Not certain:"])
+    site.write({"db/disk-full.md": page("Disk", alerts="DiskFull")})
+    assert certainty(site, title) == [("Disk", "EuWest" not in title)]
+
+
+@pytest.mark.parametrize("holder, key", [("payload", "summary"), ("incident", "title"), ("alert", "message")])
+def test_an_incidents_whole_title_may_be_a_name(site, holder, key):
+    assert certainty(site, json.dumps({holder: {key: "Watchdog"}})) == [("Dog", True)]
+
+
+def test_the_longest_name_that_starts_a_title_wins(site):
+    site.write({"cpu.md": page("CPU", alerts="High CPU"), "high-cpu-on-workers.md": page("Workers")})
+    assert certainty(site, "[FIRING:1] High CPU on workers (prod)") == [("Workers", True)]
+
+
+def test_a_title_with_an_unknown_name_points_at_a_known_one_below_it(site):
+    refusal = find(site, "[FIRING:1] EuWest\nAlert: DiskFull")
+    assert refusal["candidates"][0]["title"] == "Disk"
+    assert "no runbook" not in refusal["message"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Labels\nalertname = {}\njob = postgres\nAnnotations\nsummary = x",
+        "Labels:\n• alertname = {}\n• job = postgres",
+        "alertname = {}\njob = postgres",
+        "alertname = {}",
+        "1 alert for alertname={} job=postgres",
+        "alertname: {}, severity: page",
+        "<p><b>Labels</b><br>alertname = {}<br>job = postgres<br></p>",
+    ],
+)
+def test_a_name_with_spaces_is_never_cut(site, text):
+    assert certainty(site, text.format("Replica lag is high")) == [("Lag", True)]
+    assert find(site, text.format("Postgres replication lag"))["unmatched"] == ["Postgres replication lag"]
+    assert certainty(site, text.format("Postgres replication lag")) == []
+
+
+def test_a_mails_source_is_decoded(site):
+    mail = (
+        "Subject: =?UTF-8?Q?Caf=C3=A9?=\nContent-Type: text/html; charset=UTF-8\n"
+        "Content-Transfer-Encoding: quoted-printable\n\n<p>Labels<br>alertname =3D DiskFull=\nSoon<br></p>"
+    )
+    assert find(site, mail)["unmatched"] == ["DiskFullSoon"]
+
+
+def is_resolved(site, text):
+    result = find(site, text if isinstance(text, str) else json.dumps(text))
+    assert result["reading"]["title"] == "Disk"
+    return "Already resolved: 'DiskFull'." in result["warnings"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[RESOLVED] DiskFull\n{block('DiskFull')}",
+        "[1] Resolved\nLabels\nalertname = DiskFull",
+        'Your Amazon CloudWatch Alarm "DiskFull" in the EU (Ireland) region has entered the OK state, because',
+        "Recovered: DiskFull",
+        "Resolved #12: DiskFull",
+        "** RECOVERY Service Alert: db-1/DiskFull is OK **",
+        "DiskFull\n*Status:* Resolved",
+        "DiskFull has recovered.",
+        {"event": {"event_type": "incident.resolved", "data": {"title": TITLE}}},
+        {"payload": {"custom_details": {"firing": None, "resolved": [alert("DiskFull", "resolved")]}}},
+        {"payload": {"custom_details": {"firing": "", "resolved": block("DiskFull")}}},
+        {"essentials": {"alertRule": "DiskFull", "monitorCondition": "Resolved"}},
+        {"incident": {"policy_name": "DiskFull", "state": "closed"}},
+    ],
+    ids=lambda text: str(text)[:40],
+)
+def test_a_resolved_alert_is_said_to_be(site, text):
+    assert is_resolved(site, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DiskFull: the host could not be resolved",
+        "DiskFull NOT RESOLVED",
+        "DiskFull fired\nAcknowledge | Resolve",
+        "DiskFull fired\nHTTP 200 OK, then the connection was CLOSED",
+        f"{TITLE}\ncircuit_state: closed",
+        {"status": "ok", "result": {"name": "DiskFull"}},
+        [{"name": "Other", "status": "resolved"}, {"note": "x" * 2000}, {"name": "DiskFull", "status": "firing"}],
+    ],
+    ids=lambda text: str(text)[:40],
+)
+def test_a_firing_alert_is_not_taken_for_resolved(site, text):
+    assert not is_resolved(site, text)

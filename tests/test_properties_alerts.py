@@ -75,3 +75,14 @@ def test_any_document_gives_rules_that_have_a_name_and_a_line(document, dump):
     for rule in parse_rule_file("r.yaml", text.encode()).rules:
         assert rule.name
         assert 1 <= rule.line <= text.count("\n") + 1
+
+
+around_a_name = st.text(" \n\t.,:;!?()[]<>*`'\"#|/=🔥“”障", max_size=6)
+filler = st.lists(st.sampled_from("the postgres host db-1 95% is 2027-01-04T13:45Z job=web Größe".split()), max_size=6)
+
+
+@given(filler, around_a_name, around_a_name, filler, st.booleans())
+def test_a_known_name_is_found_whatever_stands_around_it(view, before, opening, closing, after, is_json):
+    text = f"{' '.join(before)} {opening}DiskFull{closing} {' '.join(after)}"
+    answer = ask(view, "find_runbook_for_alert", alert=json.dumps({"a": [{"b": text}]}) if is_json else text)
+    assert [match["title"] for match in answer["matches"]] == ["Disk"]

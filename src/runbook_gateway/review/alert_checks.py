@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from runbook_gateway.catalog.alerts.globs import covers_a_rule
 from runbook_gateway.catalog.alerts.router import AlertRouter, Match, covering_among, disagree
 from runbook_gateway.catalog.links.resolver import Target, is_templated
-from runbook_gateway.documents.alerts.globs import glob_covers, is_glob
+from runbook_gateway.documents.alerts.globs import is_glob
 from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
@@ -105,10 +106,7 @@ class AlertChecker:
                     yield finding(entry.path, Problem("unknown-alert", entry.document.header.lines["alerts"], message))
 
     def _is_defined(self, listed: str) -> bool:
-        if self.router.rules(listed, {}):
-            return True
-        names = (rules[0].name for rules in self.catalog.alert_rules.values())
-        return is_glob(listed) and any(glob_covers(listed, name) for name in names)
+        return bool(self.router.rules(listed, {})) or (is_glob(listed) and covers_a_rule(listed, self.catalog))
 
 
 def _conflict(rule: AlertRule, matches: list[Match]) -> Finding:

@@ -5,9 +5,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from runbook_gateway.catalog.alerts.globs import covers_a_rule
 from runbook_gateway.catalog.alerts.router import AlertRouter, Match
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.resolver import LinkResolver
+from runbook_gateway.documents.alerts.globs import is_glob
 from runbook_gateway.documents.alerts.rules import AlertRule
 from runbook_gateway.ids import fold
 from runbook_gateway.text import one_line
@@ -89,7 +91,9 @@ def _names(catalog: Catalog) -> dict[str, str]:
     names = {}
     for entry in catalog.entries:
         for alert in entry.document.meta.alerts:
-            names[fold(alert)] = alert
+            # A glob is shown by the rules that it covers, or as itself where it covers none.
+            if not (is_glob(alert) and covers_a_rule(alert, catalog)):
+                names[fold(alert)] = alert
     for folded, rules in catalog.alert_rules.items():
         names[folded] = rules[0].name
     return names

@@ -138,7 +138,7 @@ def _several(count: int) -> str:
     if count > _MATCHES_LISTED:
         return f"More than {_MATCHES_LISTED} runbooks match, and only the first are listed. Ask the operator."
     if count == 1:
-        return "Only an alert that is already resolved has a runbook, so none is opened."
+        return "The one match is not for the alert that fires, so it is not opened."
     return f"{count} runbooks match. Read the one that fits, or ask the operator."
 
 

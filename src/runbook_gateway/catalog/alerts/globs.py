@@ -6,9 +6,14 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from runbook_gateway.catalog.alerts.names import Naming
+from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.documents.alerts.globs import fixed_chars, glob_covers, is_glob
 from runbook_gateway.documents.alerts.names import words_apart
 from runbook_gateway.ids import fold
+
+
+def covers_a_rule(glob: str, catalog: Catalog) -> bool:
+    return any(glob_covers(glob, rules[0].name) for rules in catalog.alert_rules.values())
 
 
 class AlertGlobs:

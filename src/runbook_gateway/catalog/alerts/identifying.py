@@ -5,15 +5,15 @@ import re
 from runbook_gateway.catalog.alerts.known_names import Find
 from runbook_gateway.catalog.alerts.router import AlertRouter
 from runbook_gateway.catalog.alerts.titles import labels_in_title, name_in_title
-from runbook_gateway.documents.alerts.alert import Alert, Title
+from runbook_gateway.documents.alerts.alert import DOUBTFUL, Alert, Title
 from runbook_gateway.documents.alerts.names import is_camel_case, name_in, name_key
 from runbook_gateway.documents.alerts.notification_links import runbook_links
 from runbook_gateway.documents.alerts.notifications import Notification
 from runbook_gateway.documents.alerts.places import title_in
 from runbook_gateway.documents.alerts.states import says_resolved
 
-MAX_NAME_CHARS = 500
-_ONE_WORD = re.compile(r"\w[\w.:/-]*")
+_MAX_NAME_CHARS = 500
+_ONE_WORD = re.compile(r"\w[\w.:/-]*", re.ASCII)
 
 
 def alerts_of(notification: Notification, router: AlertRouter) -> list[Alert]:
@@ -23,7 +23,10 @@ def alerts_of(notification: Notification, router: AlertRouter) -> list[Alert]:
         return [Alert(bare_name, "whole_text")]
     stated = [_with_name(alert, router) for alert in notification.alerts]
     if stated and all(_is_settled(alert, router) for alert in stated):
-        return [_doubting_title(alert, notification, router) for alert in stated]
+        return _doubting_titles(stated, notification, router)
+    incident = None if stated else notification.incident
+    if incident and incident.name and router.has_name(incident.name):
+        return [incident]
 
     finds = router.known_names.in_text(notification.words)
     if not stated:
@@ -33,7 +36,7 @@ def alerts_of(notification: Notification, router: AlertRouter) -> list[Alert]:
 
 def _one_line(notification: Notification) -> str | None:
     text = notification.written
-    is_one_line = "\n" not in text and len(text) <= MAX_NAME_CHARS and not notification.is_json
+    is_one_line = "\n" not in text and len(text) <= _MAX_NAME_CHARS and not notification.is_json
     return text if is_one_line else None
 
 
@@ -60,7 +63,7 @@ def _with_name(alert: Alert, router: AlertRouter) -> Alert:
             is_certain=found.is_certain,
             labels=labels_in_title(alert.title, found.name, router),
         )
-    if alert.name and len(alert.name) > MAX_NAME_CHARS:
+    if alert.name and len(alert.name) > _MAX_NAME_CHARS:
         return alert._replace(name=None)
     if alert.name and not alert.is_certain and router.has_name(alert.name):
         return alert._replace(is_certain=True)
@@ -76,13 +79,13 @@ def _is_known(alert: Alert, router: AlertRouter) -> bool:
     return bool(alert.name and (router.has_name(alert.name) or router.globs.covering(alert.name)))
 
 
-def _doubting_title(alert: Alert, notification: Notification, router: AlertRouter) -> Alert:
-    """A team's own title may look like the default one, and have the alert's name elsewhere."""
-    if alert.title is None or _is_known(alert, router):
-        return alert
+def _doubting_titles(alerts: list[Alert], notification: Notification, router: AlertRouter) -> list[Alert]:
+    """A team's own title may look like the default one, and have the alert's name elsewhere in the text."""
+    if not all(alert.title and not _is_known(alert, router) for alert in alerts):
+        return alerts
     finds = router.known_names.in_text(notification.words)
     others = tuple(dict.fromkeys(find.name for find in finds if not _is_doubtful(find)))
-    return alert._replace(is_certain=False, names_nearby=others) if others else alert
+    return [alert._replace(is_certain=False, names_nearby=others) for alert in alerts] if others else alerts
 
 
 def _guessed(notification: Notification, finds: list[Find], router: AlertRouter) -> list[Alert]:
@@ -96,18 +99,18 @@ def _guessed(notification: Notification, finds: list[Find], router: AlertRouter)
     title = title_in(notification.words)
     if title is None:
         return []
-    name = notification.words[title.start : title.end][:MAX_NAME_CHARS]
+    name = notification.words[title.start : title.end][:_MAX_NAME_CHARS]
     # In "Triggered: FanStopped" above "job: node_exporter", the first is the alert, though only the second is known.
     is_better = is_camel_case(name) and all(find.place.start > title.end for find in finds)
     if finds and not is_better:
         return []
-    is_resolved = says_resolved(title.before + name + title.after, notification.words)
+    is_resolved = says_resolved(notification.words, title.before + name + title.after)
     description = {"description": notification.words[title.end :].strip()}
     return [Alert(name, "guess", is_certain=False, is_resolved=is_resolved, annotations=description)]
 
 
 def _is_doubtful(find: Find) -> bool:
-    return find.found_by in ("word", "prose")
+    return find.found_by in DOUBTFUL
 
 
 def _combined(stated: list[Alert], finds: list[Find], notification: Notification, router: AlertRouter) -> list[Alert]:
@@ -169,7 +172,7 @@ def _as_alerts(finds: list[Find], stated: list[Alert], notification: Notificatio
         title = only_stated.title
         labels = labels_in_title(title, find.name, router) if title else only_stated.labels
         line = find.place.before + find.name + find.place.after
-        is_resolved = only_stated.is_resolved or says_resolved(line, notification.words)
+        is_resolved = only_stated.is_resolved or says_resolved(notification.words, line)
         alerts[key] = Alert(find.name, find.found_by, is_certain=False, is_resolved=is_resolved, labels=labels)
     return list(alerts.values())
 

@@ -7,7 +7,7 @@ length, and not on how many names there are.
 import re
 import string
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, compress, count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -67,13 +67,14 @@ class KnownNames:
     def _spellings(self) -> dict[str, set[str]]:
         """Every name that may be known, by its letters. Whether it is, the router tells for the few that are found."""
         index = self._router.index
-        spellings = {rules[0].name for rules in self._router.catalog.alert_rules.values()}
+        spellings = set(self._router.rule_names)
         for names in (index.listed, index.files):
             spellings.update(
                 naming.spelling for namings in names.values() for naming in namings if "*" not in naming.spelling
             )
         for namings in index.likely_headings.values():
-            spellings.update(naming.spelling for naming in namings if " " not in naming.spelling)
+            headings = {naming.spelling for naming in namings}
+            spellings.update(each for each in headings if " " not in each and not _is_plain_word(each))
         by_letters: dict[str, set[str]] = {}
         for spelling in spellings:
             by_letters.setdefault("".join(parts_of(spelling)), set()).add(spelling)
@@ -194,20 +195,21 @@ class KnownNames:
         return False
 
     def _with_globs(self, text: str, finds: list[Find]) -> list[Find]:
-        """A glob does not say where a name ends, so it is tried on single words and on what follows a label."""
-        by_start = {find.place.start: find for find in finds}
-        spans = [found.span() for found in _JOINED_WORDS.finditer(text)]
-        spans += [(place.start, place.end) for place in labelled_values(text) if place.is_title]
-        covered = lru_cache(maxsize=None)(self._router.globs.singles_out)
-        for start, end in spans:
+        """A glob does not say where a name ends, so it is tried on single words, and then on whole titles."""
+        singles_out = cache(self._router.globs.singles_out)
+        words = [found.span() for found in _JOINED_WORDS.finditer(text) if singles_out(found[0])]
+        titles = [(place.start, place.end) for place in labelled_values(text) if place.is_title]
+        # An exact name wins over a glob, so a glob gets only what no other name has taken.
+        taken = {offset for find in finds for offset in range(find.place.start, find.place.end)}
+        for start, end in words + titles:
             name = text[start:end]
-            if start in by_start or _is_plain_word(name) or not covered(name):
+            if _is_plain_word(name) or not taken.isdisjoint(range(start, end)) or not singles_out(name):
                 continue
             place = place_of(text, start, end)
-            holds_a_name = any(start <= inner < end for inner in by_start)
-            if not holds_a_name and not place.is_cut_short:
-                by_start[start] = Find(name, "declared" if is_camel_case(name) or place.is_title else "word", place)
-        return [by_start[start] for start in sorted(by_start)]
+            if not place.is_cut_short:
+                taken.update(range(start, end))
+                finds.append(Find(name, "declared" if is_camel_case(name) or place.is_title else "word", place))
+        return sorted(finds, key=lambda find: find.place.start)
 
 
 def _with_spaces_around_latin(text: str) -> str:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from runbook_gateway.catalog.alerts.identifying import alerts_of
 from runbook_gateway.catalog.alerts.router import AlertRouter, Match
-from runbook_gateway.documents.alerts.alert import Alert
+from runbook_gateway.documents.alerts.alert import DOUBTFUL, Alert
 from runbook_gateway.documents.alerts.notification_links import all_links, bare_link
 from runbook_gateway.documents.alerts.notifications import Notification
 from runbook_gateway.documents.alerts.rules import AlertRule
@@ -61,14 +61,22 @@ def look_up(text: str, link: str | None, labels: Mapping[str, str], router: Aler
 
 def only_match(lookups: list[Lookup]) -> Match | None:
     """Returns the one place that the alerts lead to, if there is one."""
-    # While any alert fires, a resolved one has no say. Nor has what could be a job's name, beside a better one.
+    # While any alert fires, a resolved one has no say.
     deciding = [lookup for lookup in lookups if not lookup.alert.is_resolved] or lookups
-    deciding = [lookup for lookup in deciding if lookup.alert.found_by != "word"] or deciding
+    best = max(map(_weight, deciding), default=0)
+    deciding = [lookup for lookup in deciding if _weight(lookup) == best]
     places = {}
     for lookup in deciding:
         for match in lookup.served:
             places[match.entry, match.section] = match
     return next(iter(places.values())) if len(places) == 1 else None
+
+
+def _weight(lookup: Lookup) -> int:
+    """An alert's name outweighs a link that was only in the text, which outweighs what could be a job's name."""
+    if lookup.alert.found_by in DOUBTFUL:
+        return 0
+    return 1 if lookup.alert.found_by == "link" and not lookup.is_certain else 2
 
 
 def _lookup(alert: Alert, router: AlertRouter) -> Lookup:

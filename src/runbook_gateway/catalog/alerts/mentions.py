@@ -92,7 +92,8 @@ class UnservedPages:
     @cached_property
     def _entries(self) -> list[Entry]:
         entries = [entry for entry in self._catalog.listed if not entry.is_served]
-        return entries + list(self._attachments({(entry.source, entry.path) for entry in entries}))
+        attachments = list(self._attachments({(entry.source, entry.path) for entry in entries}))
+        return sorted(entries + attachments, key=lambda entry: entry.place)
 
     def _attachments(self, listed: set[object]) -> Iterator[Entry]:
         """A page in another format is not in the catalog if a runbook links to it, but it is still a page."""

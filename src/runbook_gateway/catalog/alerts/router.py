@@ -70,6 +70,12 @@ class AlertRouter:
         return sorted(names)
 
     @cached_property
+    def rule_names(self) -> list[str]:
+        """The names of the rules that the caller may see."""
+        rules = (rule for rules in self._rules_by_key.values() for rule in rules)
+        return [rule.name for rule in rules if self._is_visible(rule, {})]
+
+    @cached_property
     def _linked_pages(self) -> dict[str, Entry]:
         """By a rule's name, a served runbook that it links to."""
         pages = {}

@@ -75,7 +75,11 @@ def _start_of(words: tuple[str, ...], router: AlertRouter) -> str | None:
     word = words[0]
     files = router.index.files.get(name_key(word), [])
     is_file = not word.islower() and any(word == spelling or len(parts_of(spelling)) > 1 for spelling, _ in files)
-    return word if is_file or is_camel_case(word) or router.declared_spellings(word) else None
+    if is_file or is_camel_case(word) or router.declared_spellings(word):
+        return word
+    # A glob does not say where a name ends, so it is tried on all the words.
+    whole = " ".join(words)
+    return whole if not word.islower() and router.globs.singles_out(whole) else None
 
 
 def _is_one_name(start: str, router: AlertRouter) -> bool:

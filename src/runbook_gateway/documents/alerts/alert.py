@@ -26,6 +26,7 @@ FoundBy = Literal[
     # Nothing was found, so this is the title or the first line.
     "guess",
 ]
+DOUBTFUL = ("word", "prose")
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
 

@@ -48,6 +48,8 @@ def parts_of(name: str) -> list[str]:
     return _LETTERS_AND_DIGITS.findall(fold(_HUMP.sub(" ", name)))
 
 
+# Each glob is compared with each rule's name.
+@lru_cache(maxsize=16_384)
 def words_apart(name: str) -> str:
     """Spells a name or a glob with one space between its words, and keeps any other mark."""
     return _SEPARATORS.sub(" ", fold(_HUMP.sub(" ", name)))

@@ -4,7 +4,7 @@ import re
 
 from runbook_gateway.documents.alerts.alert import Alert, Title, labelled_alerts
 from runbook_gateway.documents.alerts.notification_links import runbook_links
-from runbook_gateway.documents.alerts.states import says_resolved
+from runbook_gateway.documents.alerts.states import has_resolved_field, says_resolved
 
 _MAX_TITLES = 100
 # Stands for a title's last word where that was cut short, since what is left could be another alert's whole name.
@@ -55,7 +55,7 @@ def _label_blocks(text: str) -> list[Alert]:
         return []
     if _RUN_ON_BLOCK.search(text):
         text = _LOST_LINE_BREAK.sub("\n", text)
-    is_resolved = says_resolved("", text.partition("alertname = ")[0])
+    is_resolved = _starts_resolved(text.partition("alertname = ")[0])
     blocks: list[tuple[dict[str, str], dict[str, str], bool]] = []
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
@@ -79,6 +79,11 @@ def _label_blocks(text: str) -> list[Alert]:
     return [alert for block in blocks for alert in labelled_alerts(*block)]
 
 
+def _starts_resolved(above_blocks: str) -> bool:
+    title = _STATUS_TITLE.search(above_blocks)
+    return says_resolved(above_blocks, title[0] if title else "")
+
+
 def _name_labels(text: str) -> list[Alert]:
     """Reads `{alertname="DiskFull"}`, a team's own template, or JSON that was cut short."""
     if "alertname" not in text:
@@ -89,7 +94,7 @@ def _name_labels(text: str) -> list[Alert]:
         name = quoted or unquoted.rstrip("*. ")
         if name not in alerts:
             is_certain = bool(quoted) or re.fullmatch(r"[\w.:-]+", name) is not None
-            alerts[name] = Alert(name, is_certain=is_certain, is_resolved=says_resolved("", text))
+            alerts[name] = Alert(name, is_certain=is_certain, is_resolved=says_resolved(text))
         if len(alerts) == _MAX_TITLES:
             break
     return list(alerts.values())
@@ -105,8 +110,7 @@ def _status_titles(text: str) -> list[Alert]:
         is_of_several = count not in ("", "1") or bool(resolved_too)
         title = Title(_whole_words(grouped), _whole_words(others.removesuffix(")")), is_of_several)
         titles[title, status.upper() == "RESOLVED"] = None
-    # An incident keeps the title that it began with, so its own state may be newer.
-    is_over = len(titles) == 1 and says_resolved("", _STATUS_TITLE.sub("", text))
+    is_over = len(titles) == 1 and has_resolved_field(text)
     return [Alert(None, is_resolved=is_resolved or is_over, title=title) for title, is_resolved in titles]
 
 

@@ -10,13 +10,15 @@ from runbook_gateway.documents.alerts.names import parts_of
 from runbook_gateway.documents.alerts.notification_links import all_links, runbook_links, without_links
 from runbook_gateway.documents.alerts.notification_text import alerts_in_text
 from runbook_gateway.documents.alerts.plain_text import plain_text
-from runbook_gateway.documents.alerts.states import says_resolved
+from runbook_gateway.documents.alerts.states import has_resolved_field
 from runbook_gateway.ids import nfc
 
 MAX_BYTES = 64 * 1024
 _MAX_DEPTH = 30
 _JSON_STARTS_WITHIN_CHARS = 200
 _MAX_DESCRIPTION_LINKS = 10
+# Where PagerDuty and Opsgenie keep the title of an event, an incident or an alert.
+_INCIDENT_TITLES = (("payload", "summary"), ("data", "title"), ("incident", "title"), ("alert", "message"))
 
 
 class Notification:
@@ -54,13 +56,23 @@ class Notification:
         if objects and "alertname = " not in self.written:
             alerts = [alert for each in objects for alert in _common_labels(each)]
             if alerts:
-                return self._with_rest_of_message(alerts[0]) if len({alert.name for alert in alerts}) == 1 else alerts
+                return [self._with_rest_of_message(alerts[0])] if len({alert.name for alert in alerts}) == 1 else alerts
         return alerts_in_text(self.text, self.words)
 
-    def _with_rest_of_message(self, alert: Alert) -> list[Alert]:
+    @property
+    def incident(self) -> Alert | None:
+        """The alert that an incident is about, should its whole title be a name."""
+        for each in _objects(self._json, 0):
+            for holder, key in _INCIDENT_TITLES:
+                title = _text(_object(each, holder), key).strip()
+                if title:
+                    return self._with_rest_of_message(Alert(title))
+        return None
+
+    def _with_rest_of_message(self, alert: Alert) -> Alert:
         """Where a message is about one alert, its link and its state may stand anywhere in it."""
-        is_resolved = alert.is_resolved or says_resolved("", self.text)
-        return [alert._replace(links=alert.links or runbook_links(self.text), is_resolved=is_resolved)]
+        is_resolved = alert.is_resolved or has_resolved_field(self.text)
+        return alert._replace(links=alert.links or runbook_links(self.text), is_resolved=is_resolved)
 
 
 def alerts_in(notification: str) -> list[Alert]:

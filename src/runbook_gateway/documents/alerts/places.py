@@ -40,8 +40,11 @@ class Place(NamedTuple):
 
     @property
     def is_title(self) -> bool:
-        """Whether that label introduces an alert, where another may introduce a host or a job."""
-        return self.is_labelled and (self.is_on_first_line or _TITLE_LABEL.search(self.before) is not None)
+        """Whether the words stand where an alert's name would. Another label may introduce a host or a job."""
+        if self.is_on_first_line:
+            is_whole_line = _ONLY_MARKS.fullmatch(self.before + self.after) is not None
+            return self.is_labelled or (is_whole_line and not self.is_on_only_line)
+        return self.is_labelled and _TITLE_LABEL.search(self.before) is not None
 
     @property
     def is_in_notification(self) -> bool:

@@ -9,6 +9,8 @@ _SIGN_OF_HTML = re.compile(r"<br\b|</(?:p|div|td|li|a|b|strong|span)>", re.IGNOR
 _STYLE_SHEET = re.compile(r"<style\b[^<>]*+>[^<]*+", re.IGNORECASE)
 _LINK = re.compile(r"""<a\s[^<>]{0,500}?href=["']?(\w++://[^\s"'<>]++)[^<>]*+>([^<]*+)""", re.IGNORECASE)
 _TAG = re.compile(r"<[/!]?([a-zA-Z][a-zA-Z\d]*+)(?:[\s/][^<>]*+)?>")
+# Chat programs put these in long names, so that lines can break there.
+_ZERO_WIDTH = re.compile("[\xad\u200b\u2060]")
 _INLINE_TAGS = ("a", "b", "i", "u", "em", "strong", "code", "span", "font")
 
 
@@ -19,7 +21,7 @@ def plain_text(text: str) -> str:
         text = _from_mail(text)
     if "<" in text and _SIGN_OF_HTML.search(text):
         text = _from_html(text)
-    return text.replace("\xa0", " ")
+    return text if text.isascii() else _ZERO_WIDTH.sub("", text.replace("\xa0", " "))
 
 
 def _from_mail(source: str) -> str:
