@@ -121,6 +121,8 @@ def test_a_page_whose_service_is_in_doubt_is_not_searched_for_a_restricted_calle
         ("home-nfs has 10% of space left", "home-nfs has 10% of space left"),
         ("Triggered: FanStopped\ncustomer: zebra", "FanStopped"),
         ('{"customer": "zebra", "title": "The fan has stopped"}', "The fan has stopped"),
+        ('{"routing_key": "R0aBcDeF", "note": "the fan has stopped"}', "the fan has stopped"),
+        ('{"routing_key": "R0aBcDeF"}', "(untitled)"),
         ("[FIRING:2] hardware (critical)", "hardware (critical)"),
         (f"Login with {FORGE_TOKEN} fails", "Login with REDACTED_CREDENTIAL fails"),
     ],

@@ -107,6 +107,7 @@ def test_other_places_and_spellings(site, text, title):
         "Triggered: DiskFull Soon",
         "Latency (ms) < 90% again",
         "Check the node. Down the line, fix it.",
+        "#12 FanStopped - node down since 03:10",
         "Triggered: FanStopped\njob: node_exporter",
         "[FIRING:1] Postgres replication lag\njob: node_exporter",
         "FanStopped: https://grafana.example.com/d/DiskFull http://prometheus:9090/graph",
@@ -142,7 +143,14 @@ def test_several_alerts_are_listed_and_none_is_opened(site):
     assert result["reading"] is None
 
 
-@pytest.mark.parametrize("text", ["On node_exporter: DiskFull", f"DiskFull fired. If it gets worse, see {URL}."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "On node_exporter: DiskFull",
+        '{"job": "node_exporter", "check": "DiskFull"}',
+        f"DiskFull fired. If it gets worse, see {URL}.",
+    ],
+)
 def test_an_alerts_name_outweighs_a_job_or_a_passing_link(site, text):
     result = find(site, text)
     assert len(result["matches"]) == 2

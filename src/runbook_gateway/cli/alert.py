@@ -11,7 +11,7 @@ from runbook_gateway.cli.readings import print_reading
 from runbook_gateway.documents.alerts.notifications import MAX_BYTES
 from runbook_gateway.errors import Refusal, SetupError
 from runbook_gateway.settings import Settings
-from runbook_gateway.tools.alert_misses import Candidate
+from runbook_gateway.tools.alert_misses import AlertCandidate
 from runbook_gateway.tools.find_runbook_for_alert import AlertResult
 from runbook_gateway.tools.read_runbook import read_whole
 from runbook_gateway.tools.table import run_tool
@@ -67,7 +67,7 @@ def _from_stdin() -> str:
     return data.decode(errors="replace")
 
 
-def _listed(candidates: list[Candidate]) -> str:
+def _listed(candidates: list[AlertCandidate]) -> str:
     lines = [f"\n  {each['citation']}  {each['title']}  ({each['match']})" for each in candidates]
     return "\nCandidates:" + "".join(lines) if lines else ""
 

@@ -26,7 +26,7 @@ _DESCRIBING_KEYS = ("summary", "description", "message")
 _TEMPLATE = re.compile(r"\{\{[^{}]*\}\}")
 
 
-class Candidate(Pointer):
+class AlertCandidate(Pointer):
     chars: int
     match: Match
     mentions_alert: bool
@@ -107,7 +107,7 @@ def _search(view: CallerView, lookup: Lookup) -> list[Hit]:
     return view.searcher.search(view.catalog, Request(queries[0], queries[1:], None, _HITS_COMPARED)).hits
 
 
-def _candidates(all_leads: list[_Leads]) -> list[Candidate]:
+def _candidates(all_leads: list[_Leads]) -> list[AlertCandidate]:
     """Pages that mention a name come first, then those named like it, and then each alert's best hits in turn."""
     ranked: list[tuple[int, int, Entry, _Leads]] = []
     for leads in all_leads:
@@ -120,7 +120,7 @@ def _candidates(all_leads: list[_Leads]) -> list[Candidate]:
     return [_candidate(entry, best[entry]) for entry in list(best)[:_CANDIDATES]]
 
 
-def _candidate(entry: Entry, leads: _Leads) -> Candidate:
+def _candidate(entry: Entry, leads: _Leads) -> AlertCandidate:
     hit = next((hit for hit in leads.hits if hit.entry is entry), None)
     section: Section | None = hit.section if hit else None
     match: Match = hit.match if hit else "weak"
@@ -167,7 +167,7 @@ def _about_unsearched(entries: list[Entry], mention: Mention) -> str:
     return f"The text of {counted(len(entries), 'page')} could not be searched{such_as}."
 
 
-def _next_step(candidates: list[Candidate]) -> str:
+def _next_step(candidates: list[AlertCandidate]) -> str:
     step = "Try search_runbooks with its symptoms"
     if candidates:
         step = "Read a page of `candidates` if it fits, or try search_runbooks with other words"

@@ -9,10 +9,11 @@ from runbook_gateway.documents.alerts.alert import DOUBTFUL, Alert, Title
 from runbook_gateway.documents.alerts.names import is_camel_case, name_in, name_key
 from runbook_gateway.documents.alerts.notification_links import runbook_links
 from runbook_gateway.documents.alerts.notifications import Notification
-from runbook_gateway.documents.alerts.places import title_in
-from runbook_gateway.documents.alerts.states import says_resolved
+from runbook_gateway.documents.alerts.spots import title_in
+from runbook_gateway.documents.alerts.states import has_resolved_field, has_resolved_title, says_resolved
 
 _MAX_NAME_CHARS = 500
+_NO_TITLE = "(untitled)"
 _ONE_WORD = re.compile(r"\w[\w.:/-]*", re.ASCII)
 
 
@@ -28,7 +29,7 @@ def alerts_of(notification: Notification, router: AlertRouter) -> list[Alert]:
     if incident and incident.name and router.has_name(incident.name):
         return [incident]
 
-    finds = router.known_names.in_text(notification.words)
+    finds = _without_descriptions(router.known_names.in_text(notification.words), notification.words)
     if not stated:
         stated = _guessed(notification, finds, router)
     return _combined(stated, finds, notification, router)
@@ -88,6 +89,14 @@ def _doubting_titles(alerts: list[Alert], notification: Notification, router: Al
     return [alert._replace(is_certain=False, names_nearby=others) for alert in alerts] if others else alerts
 
 
+def _without_descriptions(finds: list[Find], text: str) -> list[Find]:
+    """In "FanStopped: node down since 03:10", the words that spell NodeDown only describe the alert before them."""
+    if not any(find.found_by == "prose" for find in finds):
+        return finds
+    first_name = next((word.start() for word in re.finditer(r"\w+", text) if is_camel_case(word[0])), len(text))
+    return [find for find in finds if find.found_by != "prose" or " " not in find.name or find.spot.start < first_name]
+
+
 def _guessed(notification: Notification, finds: list[Find], router: AlertRouter) -> list[Alert]:
     """Takes the text's title for the alert, unless a name that we know says more."""
     text = _one_line(notification)
@@ -96,12 +105,14 @@ def _guessed(notification: Notification, finds: list[Find], router: AlertRouter)
         return [Alert(name, "whole_text")]
     if not all(map(_is_doubtful, finds)):
         return []
-    title = title_in(notification.words)
+    title = title_in(notification.words, notification.is_json)
     if title is None:
-        return []
+        has_other_words = not finds and notification.words.strip()
+        description = {"description": notification.words}
+        return [Alert(_NO_TITLE, "guess", is_certain=False, annotations=description)] if has_other_words else []
     name = notification.words[title.start : title.end][:_MAX_NAME_CHARS]
     # In "Triggered: FanStopped" above "job: node_exporter", the first is the alert, though only the second is known.
-    is_better = is_camel_case(name) and all(find.place.start > title.end for find in finds)
+    is_better = is_camel_case(name) and all(find.spot.start > title.end for find in finds)
     if finds and not is_better:
         return []
     is_resolved = says_resolved(notification.words, title.before + name + title.after)
@@ -122,8 +133,8 @@ def _combined(stated: list[Alert], finds: list[Find], notification: Notification
         elif not _is_explained(alert, finds):
             kept.append(alert if alert.name else _named_after_title(alert))
 
-    # Beside a better name, what could be a job or a part of a sentence most likely is one.
     nearby = tuple(dict.fromkeys(find.name for find in finds))
+    # Beside a better name, what could be a job or a part of a sentence most likely is one.
     if kept:
         finds = [find for find in finds if not _is_doubtful(find)]
     elif any(find.found_by != "prose" for find in finds):
@@ -163,6 +174,7 @@ def _words_of_title(title: Title) -> str:
 
 def _as_alerts(finds: list[Find], stated: list[Alert], notification: Notification, router: AlertRouter) -> list[Alert]:
     only_stated = stated[0] if len(stated) == 1 else Alert(None)
+    are_all_resolved = only_stated.is_resolved or has_resolved_field(notification.words)
     alerts: dict[str, Alert] = {}
     # Of several mentions of one name, the most telling counts.
     for find in sorted(finds, key=_is_doubtful):
@@ -171,8 +183,8 @@ def _as_alerts(finds: list[Find], stated: list[Alert], notification: Notificatio
             continue
         title = only_stated.title
         labels = labels_in_title(title, find.name, router) if title else only_stated.labels
-        line = find.place.before + find.name + find.place.after
-        is_resolved = only_stated.is_resolved or says_resolved(notification.words, line)
+        line = find.spot.before + find.name + find.spot.after
+        is_resolved = are_all_resolved or has_resolved_title(notification.words, line)
         alerts[key] = Alert(find.name, find.found_by, is_certain=False, is_resolved=is_resolved, labels=labels)
     return list(alerts.values())
 

@@ -55,6 +55,10 @@ def words_apart(name: str) -> str:
     return _SEPARATORS.sub(" ", fold(_HUMP.sub(" ", name)))
 
 
+def is_plain_word(name: str) -> bool:
+    return name.isalpha() and len(parts_of(name)) == 1
+
+
 def is_camel_case(name: str) -> bool:
     """DiskFull, etcdNoLeader and CPUHigh are spelt as alerts' names are. PostgreSQL and VMs are not."""
     return " " not in name and _CAMEL_CASE.search(name) is not None

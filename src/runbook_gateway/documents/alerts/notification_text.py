@@ -88,13 +88,14 @@ def _name_labels(text: str) -> list[Alert]:
     """Reads `{alertname="DiskFull"}`, a team's own template, or JSON that was cut short."""
     if "alertname" not in text:
         return []
+    is_resolved = says_resolved(text)
     alerts: dict[str, Alert] = {}
     for found in _NAME_LABEL.finditer(text):
         quoted, unquoted = found.groups()
         name = quoted or unquoted.rstrip("*. ")
         if name not in alerts:
             is_certain = bool(quoted) or re.fullmatch(r"[\w.:-]+", name) is not None
-            alerts[name] = Alert(name, is_certain=is_certain, is_resolved=says_resolved(text))
+            alerts[name] = Alert(name, is_certain=is_certain, is_resolved=is_resolved)
         if len(alerts) == _MAX_TITLES:
             break
     return list(alerts.values())

@@ -37,7 +37,8 @@ class Notification:
         if self._json is None:
             # JSON that was cut short still has its line breaks escaped.
             return plain_text(self.written.replace("\\n", "\n") if "\\" in self.written else self.written)
-        return "\n".join(_lines(self._json, "", 0))
+        # The first line stays empty, since a text's first line counts as its title.
+        return "\n".join(["", *_lines(self._json, "", 0)])
 
     @cached_property
     def words(self) -> str:

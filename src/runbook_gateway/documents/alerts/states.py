@@ -54,9 +54,11 @@ def has_resolved_field(text: str) -> bool:
 
 
 def says_resolved(text: str, own_line: str = "") -> bool:
-    """Without a field for the state, the line that names the alert decides, or else the text's first line."""
-    if has_resolved_field(text):
-        return True
+    return has_resolved_field(text) or has_resolved_title(text, own_line)
+
+
+def has_resolved_title(text: str, own_line: str) -> bool:
+    """The line that names the alert decides, if it gives a state. Otherwise the text's first line does."""
     first_line = text[:_OPENING_CHARS].lstrip().partition("\n")[0]
     for line in (own_line, first_line):
         over = _TITLE_OVER.search(line)

@@ -12,7 +12,10 @@ _LABEL_END = re.compile(r"[:：=\]][\W_]*+\Z")
 _LABELLED_LINE = re.compile(
     r"^[^\n]{1,100}?(?:[:：]\**\s| = |\] )[^\w\n]*+(\w[^\n]{0,200}?)[ \t*`\"'.]*$", re.MULTILINE
 )
-_TITLE_LABEL = re.compile(r"(?i)alert|alarm|rule|monitor|trigger|problem|title|subject|summary|\A\W*name")
+_TITLE_LABEL = re.compile(
+    r"(?i)(?:(?:alert|alarm|rule|monitor|policy|triggered|problem)(?: ?name)?|title|subject|summary|\A\W*name)"
+    r"\W*[:：=\]]"
+)
 _SPEAKS_OF_ALERT = re.compile(
     r"(?i)\b(?:ale?rt|alarm|fir(?:e|ing)|trigger|incident|problem|paged|crit|warn|sev|p[0-4]\b|resolv|recover|ack\b)"
 )
@@ -24,7 +27,7 @@ _JOINED_BEFORE = re.compile(r"[^\W_]([_-])\Z")
 _JOINED_AFTER = re.compile(r"([_-])[^\W_]")
 
 
-class Place(NamedTuple):
+class Spot(NamedTuple):
     start: int
     end: int
     # The rest of the line, on each side of the words.
@@ -67,27 +70,28 @@ class Place(NamedTuple):
         return self.after.startswith("…")
 
 
-def place_of(text: str, start: int, end: int) -> Place:
+def spot_of(text: str, start: int, end: int) -> Spot:
     before = text[max(0, start - _REACH_CHARS) : start].rpartition("\n")[2]
     after = text[end : end + _REACH_CHARS].partition("\n")[0]
     is_on_first_line = len(before) == start
     is_on_only_line = is_on_first_line and end + len(after) == len(text)
-    return Place(start, end, before, after, is_on_first_line, is_on_only_line)
+    return Spot(start, end, before, after, is_on_first_line, is_on_only_line)
 
 
-def labelled_values(text: str) -> Iterator[Place]:
+def labelled_values(text: str) -> Iterator[Spot]:
     """Yields the rest of each line that starts with a label."""
     for found in _LABELLED_LINE.finditer(text):
-        yield place_of(text, *found.span(1))
+        yield spot_of(text, *found.span(1))
 
 
-def title_in(text: str) -> Place | None:
+def title_in(text: str, is_json: bool) -> Spot | None:
     """Finds what best stands for an unknown alert's name: the words after a title's label, or the first line."""
-    opening = text[:_TITLE_WITHIN_CHARS]
-    titles = [place for place in labelled_values(opening) if place.is_title]
-    named = [place for place in titles if is_camel_case(text[place.start : place.end])]
-    labelled_as_title = [place for place in titles if _TITLE_LABEL.search(place.before)]
-    for place in (*named, *labelled_as_title):
-        return place
-    first_line = _LINE.search(text)
-    return place_of(text, *first_line.span()) if first_line else None
+    values = list(labelled_values(text[:_TITLE_WITHIN_CHARS]))
+    choices = [spot for spot in values if spot.is_title and is_camel_case(text[spot.start : spot.end])]
+    choices += [spot for spot in values if _TITLE_LABEL.search(spot.before)]
+    if is_json:
+        # The first string may be anything, even a routing key, so it takes a sentence to stand for a title.
+        choices += [spot for spot in values if text.count(" ", spot.start, spot.end) > 1]
+    elif first_line := _LINE.search(text):
+        choices.append(spot_of(text, *first_line.span()))
+    return choices[0] if choices else None
