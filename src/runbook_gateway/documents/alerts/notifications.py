@@ -76,10 +76,6 @@ class Notification:
         return alert._replace(links=alert.links or runbook_links(self.text), is_resolved=is_resolved)
 
 
-def alerts_in(notification: str) -> list[Alert]:
-    return Notification(notification).alerts
-
-
 def _json_in(text: str) -> list[Any] | None:
     """Returns the JSON in `text` between the words before and after it, or None if it holds none."""
     start = text.find("{", 0, _JSON_STARTS_WITHIN_CHARS)
