@@ -24,6 +24,8 @@ class Withdrawn:
     commit: str | None
     replacement: Entry | None
     subject: str = "runbook"
+    # The cited words, where they can still be shown.
+    text: str | None = None
 
     @property
     def explanation(self) -> str:
