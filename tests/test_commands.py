@@ -2,14 +2,22 @@
 
 import pytest
 
-from runbook_gateway.documents.commands.checking import check_command, written_commands
-from runbook_gateway.documents.commands.finding import commands_in
+from runbook_gateway.documents.commands.checking import check_command
+from runbook_gateway.documents.commands.finding import commands_in, written_commands
+from runbook_gateway.documents.commands.procedures import check_procedure
 from runbook_gateway.documents.document import parse_document
 
 
+def procedure(page, proposed):
+    return check_procedure(proposed, written_commands(parse_document(page.encode())), page)
+
+
 def checked(code, proposed, language="sh"):
-    document = parse_document(f"# Fix\n\n```{language}\n{code}\n```\n".encode())
-    return check_command(proposed, written_commands(document))
+    return procedure(f"# Fix\n\n```{language}\n{code}\n```\n", proposed).worst
+
+
+def is_found(code, proposed, language="sh"):
+    return procedure(f"# Fix\n\n```{language}\n{code}\n```\n", proposed).is_found
 
 
 HEREDOC = "cat <<EOF | oc apply -f -\nmetadata:\n  name: <name>\nEOF"
@@ -57,7 +65,7 @@ DELETE = "DELETE FROM jobs -- only one\nWHERE id = <id>;"
 )
 def test_found(code, proposed, values):
     check = checked(code, proposed)
-    assert check.found
+    assert check.match == "same"
     assert check.values == values
 
 
@@ -84,8 +92,8 @@ BAD_VALUES = [
     ],
 )
 def test_no_value_brings_an_option_or_another_command(code):
-    assert checked(code, code.replace("<x>", "a")).found
-    assert [value for value in BAD_VALUES if checked(code, code.replace("<x>", value)).found] == []
+    assert is_found(code, code.replace("<x>", "a"))
+    assert [value for value in BAD_VALUES if is_found(code, code.replace("<x>", value))] == []
 
 
 @pytest.mark.parametrize(
@@ -151,7 +159,7 @@ def test_no_value_brings_an_option_or_another_command(code):
     ],
 )
 def test_not_found(code, proposed):
-    assert not checked(code, proposed).found
+    assert not is_found(code, proposed)
 
 
 @pytest.mark.parametrize("language", ["sql", "sh", ""])
@@ -171,7 +179,7 @@ def test_not_found(code, proposed):
     ],
 )
 def test_sql(language, proposed, found):
-    assert checked(DELETE, proposed, language).found == found
+    assert is_found(DELETE, proposed, language) == found
 
 
 @pytest.mark.parametrize(
@@ -187,7 +195,7 @@ def test_sql(language, proposed, found):
     ],
 )
 def test_powershell(proposed, found):
-    assert checked("Remove-Item <path> `\n    -WhatIf:$true", proposed, "powershell").found == found
+    assert is_found("Remove-Item <path> `\n    -WhatIf:$true", proposed, "powershell") == found
 
 
 PAGE = parse_document(b"# A\n\n## Look\n\n`oc get pod <pod>`\n\n## Fix\n\n### Hard\n\n`oc delete pod <pod> -n shop`\n")
@@ -195,26 +203,27 @@ PAGE = parse_document(b"# A\n\n## Look\n\n`oc get pod <pod>`\n\n## Fix\n\n### Ha
 
 def test_a_match_says_where_it_is_and_how_it_will_run():
     check = check_command("$ oc delete pod a -n shop", written_commands(PAGE, PAGE.outline.section("fix")))
-    assert check.written == "oc delete pod <pod> -n shop"
-    assert check.section == "hard"
+    assert check.written.command.text == "oc delete pod <pod> -n shop"
+    assert check.written.section == "hard"
     assert check.proposed == "oc delete pod a -n shop"
     assert check.destructive
 
 
 def test_another_sections_command_is_not_found():
-    assert not check_command("oc get pod a", written_commands(PAGE, PAGE.outline.section("fix"))).found
+    assert check_command("oc get pod a", written_commands(PAGE, PAGE.outline.section("fix"))).match == "changed"
 
 
 @pytest.mark.parametrize(
     "proposed, nearest", [("oc delete pod a --force -n shop", "oc delete pod <pod> -n shop"), ("reboot now", None)]
 )
 def test_a_miss_gives_the_nearest_command_if_one_is_near(proposed, nearest):
-    assert check_command(proposed, written_commands(PAGE)).written == nearest
+    written = check_command(proposed, written_commands(PAGE)).written
+    assert (written and written.command.text) == nearest
 
 
 def test_placeholders_that_can_be_split_in_many_ways_are_given_up_on():
     code = "echo " + "".join(f"<p{number}>" for number in range(40)) + " end"
-    assert not checked(code, "echo " + "a" * 900 + " other").found
+    assert not is_found(code, "echo " + "a" * 900 + " other")
 
 
 @pytest.mark.parametrize(

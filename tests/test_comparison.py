@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import page
 
-from runbook_gateway.documents.commands.finding import is_destructive
+from runbook_gateway.documents.commands.destructive import is_destructive
 from runbook_gateway.documents.comparing import differences
 from runbook_gateway.documents.comparing.comparison import compare
 from runbook_gateway.documents.document import parse_document

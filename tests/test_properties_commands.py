@@ -5,7 +5,7 @@ import subprocess
 
 from hypothesis import given
 from hypothesis import strategies as st
-from test_commands import BAD_VALUES, checked
+from test_commands import BAD_VALUES, checked, is_found
 from test_properties import texts
 
 ARGUMENTS = [
@@ -25,7 +25,7 @@ def filled(words, value):
 @given(commands, values, gaps, st.sampled_from(["", "$ ", "ann@db:~$ "]))
 def test_a_filled_in_command_is_found_however_it_is_laid_out(words, value, gap, prompt):
     check = checked(" ".join(words), prompt + gap.join(filled(words, value)))
-    assert check.found
+    assert check.match == "same"
     assert set(check.values.values()) == {value}
 
 
@@ -34,14 +34,14 @@ def test_none_is_found_with_a_flag_added_or_a_word_dropped(words, value, data):
     proposed = filled(words, value)
     place = data.draw(st.integers(1, len(words) - 1))
     before = proposed[:place]
-    assert not checked(" ".join(words), " ".join([*before, "--force", *proposed[place:]])).found
-    assert not checked(" ".join(words), " ".join([*before, "--force", *proposed[place + 1 :]])).found
-    assert not checked(" ".join(words), " ".join([*before, *proposed[place + 1 :]])).found
+    assert not is_found(" ".join(words), " ".join([*before, "--force", *proposed[place:]]))
+    assert not is_found(" ".join(words), " ".join([*before, "--force", *proposed[place + 1 :]]))
+    assert not is_found(" ".join(words), " ".join([*before, *proposed[place + 1 :]]))
 
 
 @given(commands, st.sampled_from(BAD_VALUES))
 def test_none_is_found_with_a_command_hidden_in_a_value(words, value):
-    assert not checked(" ".join(words), " ".join(filled(words, value))).found
+    assert not is_found(" ".join(words), " ".join(filled(words, value)))
 
 
 def as_run(command, folder):
@@ -56,7 +56,7 @@ def as_run(command, folder):
 )
 def test_whatever_is_found_runs_with_exactly_the_values_reported(tmp_path, written, value):
     check = checked(written, written.replace("<x>", value))
-    if check.found and check.values and "~" not in value:
+    if check.match == "same" and check.values and "~" not in value:
         expected = as_run(written.replace("<x>", "VALUE"), tmp_path).replace("VALUE", check.values["<x>"])
         assert as_run(check.proposed, tmp_path) == expected
 
@@ -71,4 +71,4 @@ code = texts(
 @given(code, code, st.sampled_from(["sh", "sql", "promql", "powershell", ""]))
 def test_any_code_and_any_command_get_an_answer(written, proposed, language):
     check = checked(written, proposed, language)
-    assert check.written is not None or not check.found
+    assert (check.written is None) == (check.match == "absent")

@@ -77,7 +77,9 @@ def test_a_long_text_is_checked_whole_and_given_in_part(repo):
     repo.commit({"a.md": page("A", "A step.\n\n" * 3000 + "The last step.")})
     first = repo.read("a")
     checked = repo.verify(first["citation"], "The last step.")
-    assert (checked["quote_found"], checked["text"]) == (True, first["text"])
+    assert (checked["quote_found"], checked["text"], checked["warnings"]) == (True, None, [])
+    checked = repo.verify(first["citation"])
+    assert checked["text"] == first["text"]
     assert "only the first page" in checked["warnings"][0]
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import cache, partial
 
+from runbook_gateway.documents.commands.alignment import Difference, describe
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.incidents.lifecycle import Event, Incident
@@ -34,6 +35,8 @@ def as_markdown(incident: Incident, view: CallerView) -> str:
         blocks.append(f"### {when} UTC: {_HEADINGS[event['type']]} by {markdown_code(event['actor'])}")
         if "step" in event:
             origin = f"From {markdown_code(event['citation'])}: {standing_of(event['citation'])}."
+            if event.get("differences"):
+                origin += " " + adaptation(event)
             if event["remediation_id"] not in incident.confirmations:
                 origin += " Nobody confirmed carrying it out."
             blocks += [markdown_block(event["step"]), origin]
@@ -66,4 +69,13 @@ def confirmation_question(proposal: Event) -> str:
     question = printable(f"Did you carry out this step?\n\n{step}\n\nFrom {proposal['citation']}")
     if proposal["citation_status"] == "superseded":
         question += ", which has been superseded"
+    if proposal.get("differences"):
+        question += "\n\n" + adaptation(proposal)
     return question
+
+
+def adaptation(proposal: Event) -> str:
+    differences = [
+        Difference(safe_text(each["written"]), safe_text(each["proposed"])) for each in proposal["differences"]
+    ]
+    return f"It is adapted from the runbook's command, and {describe(differences)}."

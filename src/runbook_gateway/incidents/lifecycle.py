@@ -26,6 +26,11 @@ TRANSITIONS: dict[tuple[IncidentStatus, EventType], IncidentStatus] = {
 }
 
 
+def _safe_differences(event: Event) -> Event:
+    differences = [{side: safe_text(word) for side, word in each.items()} for each in event.get("differences", [])]
+    return {"differences": differences} if differences else {}
+
+
 @dataclass(frozen=True)
 class Incident:
     id: str
@@ -81,7 +86,7 @@ class Incident:
         events = []
         for event in self.events:
             safe_fields = {field: made_safe(event[field]) for field in _FREE_TEXT if event.get(field)}
-            events.append(event | safe_fields)
+            events.append(event | safe_fields | _safe_differences(event))
         return Incident(self.id, events)
 
     def services(self) -> set[str]:

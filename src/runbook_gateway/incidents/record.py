@@ -11,6 +11,7 @@ from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.incidents import tools
+from runbook_gateway.incidents.export import adaptation
 from runbook_gateway.incidents.journal import Journal, unknown_incident
 from runbook_gateway.incidents.lifecycle import Event, EventType, Incident
 from runbook_gateway.incidents.retries import candidate_ids
@@ -136,6 +137,8 @@ class IncidentRecorder:
                 remediation_id = earlier["remediation_id"]
                 return None
             step = verified()._asdict()
+            if not step["differences"]:
+                del step["differences"]
             return _event("remediation_proposed", caller, fingerprint, remediation_id=remediation_id, **step)
 
         incident = self._journal.append(arguments.incident_id, propose)
@@ -227,6 +230,8 @@ def _remediation(incident: Incident, remediation_id: str, if_unconfirmed: str = 
     proposal = incident.proposals[remediation_id]
     confirmation = incident.confirmations.get(remediation_id)
     message = f"Confirmed by {safe_text(confirmation['actor'])}." if confirmation else if_unconfirmed
+    if proposal.get("differences") and not confirmation:
+        message += f" Tell the operator: {adaptation(proposal)}"
     if proposal["citation_status"] == "superseded":
         message += " The cited text has been superseded; check the current runbook."
     return {

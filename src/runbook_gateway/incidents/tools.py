@@ -54,6 +54,7 @@ class TimelineEvent(TypedDict):
     remediation_id: NotRequired[str]
     citation: NotRequired[str]
     step: NotRequired[str]
+    differences: NotRequired[list[dict[str, str]]]
     summary: NotRequired[str]
 
 
@@ -91,7 +92,8 @@ _IN_ORDER = (
         title="Propose a step",
         description=(
             "Record a runbook step as proposed. It must be an exact quote from the cited text, or one of its commands "
-            "with only the placeholders filled in. Nothing is executed."
+            "with only values filled in. Values in place of its examples are recorded as differences. "
+            "Nothing is executed."
         ),
         arguments=ProposeArguments,
         result=Remediation,

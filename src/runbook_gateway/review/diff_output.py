@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from runbook_gateway.documents.commands.finding import is_destructive
+from runbook_gateway.documents.commands.destructive import is_destructive
 from runbook_gateway.documents.comparing.differences import Piece, line_changes
 from runbook_gateway.review.diff import Review, RunbookChange
 from runbook_gateway.review.diff_alerts import AlertChange, Edit

@@ -91,7 +91,7 @@ _TRIAGE_ALERT = Prompt(
         "runbook instead of giving steps from memory. Otherwise read the whole runbook, tell me what the alert means "
         "and what to check first, quote commands exactly, give the citation, and pass on any warnings. Before you "
         "propose a command that changes something, check it with verify_citation, giving the `command` just as it "
-        "would be run. Run nothing: the decisions are the operator's."
+        "would be run, and show me any differences. Run nothing: the decisions are the operator's."
     ),
     gather=_look_up_alert,
     cost=Cost.WORKER,

@@ -1,5 +1,6 @@
 """Who is asking, and which services the access rules grant them."""
 
+import getpass
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -27,6 +28,14 @@ class Caller:
 
     def may_record(self, service: str) -> bool:
         return self.writable is None or name_matches(service, self.writable)
+
+
+def local_caller() -> Caller:
+    """Whoever runs the gateway on their own machine. They read everything."""
+    try:
+        return Caller("local", getpass.getuser())
+    except (OSError, KeyError):
+        return Caller("local", "local")
 
 
 class Grants(NamedTuple):

@@ -22,6 +22,8 @@ class Cost(Enum):
     PARSE = auto()
     # Starts Git processes.
     GIT = auto()
+    # Compares a long proposal with a runbook's commands.
+    COMPARE = auto()
 
 
 def costing(cost: Cost) -> Callable[[CallerView, Any], Cost]:

@@ -1,6 +1,6 @@
 """`verify_citation`: whether a cited text still stands, and whether a quote or a command is really in it."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -15,16 +15,18 @@ from runbook_gateway.ids import Citation
 from runbook_gateway.text import some
 from runbook_gateway.tools.arguments import Arguments, CitationText, text_field
 from runbook_gateway.tools.citations import Withdrawn, cited_section, locate
+from runbook_gateway.tools.command_checks import CheckedCommand, OneOfCommands, command_answer
 from runbook_gateway.tools.file_citations import CitedFile, locate_file
 from runbook_gateway.tools.files import file_reading, standing_digest
 from runbook_gateway.tools.including import include_warnings, includes_of
 from runbook_gateway.tools.provenance import freshness_of, reviewed_branch, standing_warnings
+from runbook_gateway.tools.reading import ALL_PAGES
 from runbook_gateway.tools.revisions import Chosen
-from runbook_gateway.tools.tool import Cost, Tool, costing
+from runbook_gateway.tools.tool import Cost, Tool
 from runbook_gateway.tools.view import CallerView
 
 if TYPE_CHECKING:
-    from runbook_gateway.documents.commands.checking import CommandCheck
+    from runbook_gateway.documents.commands.finding import WrittenCommand
 
 _Status = Literal["current", "section_unchanged", "superseded", "withdrawn"]
 _MESSAGES = {
@@ -33,22 +35,15 @@ _MESSAGES = {
     "superseded": "The cited text has been superseded. Read {current} before acting on it.",
 }
 _FIRST_PAGE_ONLY = "`text` is only the first page. Read this revision for the rest."
+_LONG_PROPOSAL_CHARS = 1000
 
 
 class VerifyArguments(Arguments):
     citation: CitationText
     quote: Annotated[str | None, text_field("Words said to be in the cited text.", 20_000)] = None
     command: Annotated[
-        str | None, text_field("One command that you are about to propose, with its placeholders filled in.", 20_000)
+        str | None, text_field("What you are about to propose, as it would be run. One command, or several.", 20_000)
     ] = None
-
-
-class CheckedCommand(TypedDict):
-    # As the runbook has it. If the command was not found, the nearest one.
-    written: str | None
-    section: str | None
-    values: dict[str, str]
-    destructive: bool
 
 
 class Verification(TypedDict):
@@ -58,6 +53,10 @@ class Verification(TypedDict):
     quote_found: bool | None
     command_found: bool | None
     command: CheckedCommand | None
+    # Only where a command was checked.
+    commands: NotRequired[list[OneOfCommands]]
+    skipped: NotRequired[list[str]]
+    in_order: NotRequired[bool]
     current_citation: str | None
     commit: str | None
     replaced_by: str | None
@@ -106,17 +105,14 @@ def _verify_page(
     _check_quote(result, arguments.quote, [cited.text(section), *(include.text for include in flattened(includes))])
     if arguments.command:
         _check_in_page(result, arguments.command, expanded(cited, all_includes), section)
-    (start, end), *more_pages = pages(cited, section)
-    result["text"] = cited.body[start:end]
+    _give_text(result, arguments, cited, section)
 
     warnings = standing_warnings(located.view, entry, cited, freshness_of(view, entry, cited))
     if located.view is not view:
         warnings.append(f"This is about {reviewed_branch(entry)}. The checked-out runbook differs from it.")
     warnings += _changed_includes(located, includes)
     warnings += include_warnings(entry, includes, is_current=cited is entry.document)
-    if more_pages:
-        warnings.append(_FIRST_PAGE_ONLY)
-    result["warnings"] = list(dict.fromkeys(warnings))
+    result["warnings"] = list(dict.fromkeys(warnings + result["warnings"]))
 
 
 def _verify_file(result: Verification, view: CallerView, located: CitedFile, arguments: VerifyArguments) -> None:
@@ -129,9 +125,22 @@ def _verify_file(result: Verification, view: CallerView, located: CitedFile, arg
         _check_in_page(result, arguments.command, cited.document, None)
     elif arguments.command:
         _check_in_script(result, arguments.command, cited.document.body, language_of(cited.path))
-    reading = file_reading(view, *located)
-    result["text"] = reading["text"]
-    result["warnings"] = reading["warnings"]
+    _give_text(result, arguments, cited.document, None)
+    warnings = file_reading(view, *located, page=ALL_PAGES)["warnings"] + result["warnings"]
+    # The message already names the text that supersedes it.
+    result["warnings"] = [
+        warning for warning in dict.fromkeys(warnings) if str(result["current_citation"]) not in warning
+    ]
+
+
+def _give_text(result: Verification, arguments: VerifyArguments, cited: Document, section: Section | None) -> None:
+    """Whoever has a quote or a command has read the text already."""
+    if arguments.quote or arguments.command:
+        return
+    (start, end), *more_pages = pages(cited, section)
+    result["text"] = cited.body[start:end]
+    if more_pages:
+        result["warnings"].append(_FIRST_PAGE_ONLY)
 
 
 def _set_status(result: Verification, status: _Status, current: Citation) -> None:
@@ -185,7 +194,7 @@ def _check_quote(result: Verification, quote: str | None, texts: list[str]) -> N
 
 
 def _check_in_page(result: Verification, proposed: str, document: Document, section: Section | None) -> None:
-    from runbook_gateway.documents.commands.checking import check_command, written_commands
+    from runbook_gateway.documents.commands.finding import written_commands
 
     # With its includes written in, a section has other offsets.
     same_section = None
@@ -194,43 +203,44 @@ def _check_in_page(result: Verification, proposed: str, document: Document, sect
     # An include that leaves a fence open can swallow the heading, and then no command is known to be the section's.
     is_lost = section is not None and same_section is None
     commands = [] if is_lost else written_commands(document, same_section)
-    _set_command(result, check_command(proposed, commands))
+    _check_command(result, proposed, commands, document.text(same_section))
 
 
 def _check_in_script(result: Verification, proposed: str, text: str, language: str) -> None:
-    from runbook_gateway.documents.commands.checking import WrittenCommand, check_command
-    from runbook_gateway.documents.commands.finding import commands_in_code
+    from runbook_gateway.documents.commands.finding import commands_in_block
 
-    commands = [WrittenCommand(command, None) for command in commands_in_code(text, language)]
-    _set_command(result, check_command(proposed, commands))
+    _check_command(result, proposed, commands_in_block(text, language), text)
 
 
-def _set_command(result: Verification, check: "CommandCheck") -> None:
-    result["command_found"] = check.found
-    result["command"] = {
-        "written": check.written,
-        "section": check.section,
-        "values": check.values,
-        "destructive": check.destructive,
-    }
-    if not check.found:
-        result["message"] += (
-            " The command is not in the cited text. Propose only its own commands, one at a time, with nothing "
-            "changed but their placeholders."
-        )
+def _check_command(result: Verification, proposed: str, commands: list["WrittenCommand"], cited: str) -> None:
+    answer = command_answer(proposed, commands, cited)
+    result["command_found"] = answer.found
+    result["command"] = answer.command
+    result["commands"] = answer.commands
+    result["skipped"] = answer.skipped
+    result["in_order"] = answer.in_order
+    result["message"] = " ".join([result["message"], *answer.remarks])
+    result["warnings"] += answer.warnings
+
+
+def _cost(view: CallerView, arguments: VerifyArguments) -> Cost:
+    """Long proposals wait for each other, and not in front of others' citations and histories."""
+    return Cost.COMPARE if len(arguments.command or "") > _LONG_PROPOSAL_CHARS else Cost.GIT
 
 
 TOOL = Tool(
     name="verify_citation",
     title="Check a citation",
     description=(
-        "Check whether a cited text is still current, get that text, and check that a `quote` really is in it. "
-        "Before proposing a command that changes something, pass it as `command`: `command_found` says whether it "
-        "is the runbook's own, with only its placeholders filled in."
+        "Check whether a cited text is still current, and get that text. Or check that a `quote` really is in it. "
+        "Before proposing commands that change something, pass them all as `command`, with the real values in. "
+        "`command.match` is `same` if only marked placeholders were filled in; `adapted` if values replace the "
+        "runbook's examples, so show the operator the `differences`; or `changed` or `absent`, so say that it is not "
+        "the runbook's. `skipped` lists the steps left out between them. A match is not permission to run it."
     ),
     arguments=VerifyArguments,
     result=Verification,
     run=verify_citation,
-    cost=costing(Cost.GIT),
+    cost=_cost,
     citation=lambda result: result["citation"],
 )

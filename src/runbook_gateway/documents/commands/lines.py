@@ -1,135 +1,173 @@
-"""Where a command starts and ends among the lines of a code block.
+"""Where a command ends among the lines of a code block.
 
 Half a command must never count as one: `DELETE FROM t` is not in a runbook that has `WHERE` on the next line.
 """
 
 import re
-from collections import deque
-from itertools import islice
+from itertools import accumulate
 
-from runbook_gateway.documents.commands.syntax import Dialect, Kind, carries_on, heredoc_name, scan
+from runbook_gateway.documents.commands.appearance import is_like_output
+from runbook_gateway.documents.commands.grammar import Dialect, Kind
+from runbook_gateway.documents.commands.prompts import Line
+from runbook_gateway.documents.commands.syntax import Command, Piece, scan
 
-PROMPT = re.compile(
-    r"""(?:\(\S+\)\ )?
-    (?: [$%❯] | \[[^\]]{1,80}\][$\#] | [\w.-]+@[\w.-]+(?::\S*?)?\ ?[$\#] | (?:ba)?sh-[\d.]+[$\#]
-      | PS(?:\ [^>]{1,80})?> | [A-Z]:\\[^>]{0,80}> | (?:mysql|sqlite|redis|mongo)> | \w+=[\#>] | [\d.]+:\d+> )
-    \s+""",
-    re.VERBOSE,
+# A shell's line with none of these is complete, and need not be scanned.
+_MAY_GO_ON = re.compile(r"""['"`({\\|&]|<<|\b(?:if|for|while|until|case)\b""")
+# No command starts with an option or a pipe, so the author left a backslash out. A table's row also ends in `|`.
+MORE_ARGUMENTS = re.compile(r"[ \t]*+(?:--[A-Za-z]|-[A-Za-z]\w*+(?![-:])|&& |\|\|? (?!.*\|$))")
+_CLOSER = re.compile(r"(?:end|done|fi|esac)\b(?![-.])|[)\]}]")
+_NEXT_PART = re.compile(r"(?:else|elif|elsif|then|do|rescue|ensure|when|except|catch|finally)\b(?![-.])|\{$")
+_MORE_OF_EXPRESSION = re.compile(r"&?\.[A-Za-z]|[-+*/|>?] |\||(?i:and|or|unless|where|by|on)\b(?![-.])")
+_SQL_CLAUSE = re.compile(
+    r"(?i)\s|[(),]|(?:where|and|or|from|set|limit|using|values|on|join|left|inner|order|group|having|union|returning)\b"
 )
-# What psql and mysql show while they wait for the rest of a statement.
-_SECOND_QUERY_PROMPT = re.compile(r"(?:\w+[-(][#>]|->)\s+")
-_SQL_CLAUSE = re.compile(r"(?i)\s*(?:where|and|or|from|set|limit|using|values|on|join|order|group|having)\b")
 _NEXT_STATEMENT = re.compile(r"(?:DELETE|DROP|TRUNCATE|CREATE|GRANT|REVOKE|VACUUM|SHOW|KILL|FLUSH\w*)\b")
-_MORE_ARGUMENTS = re.compile(r"--?[A-Za-z]|\|\|? |&& ")
-_MAY_BE_OPEN = re.compile(r"""['"`(]|<<""")
-# A quote or a bracket that is not closed within these limits is taken for a stray one.
-_MAX_OPEN_LINES = 200
-_MAX_DEPTH = 8
+_LAYOUT = (Kind.SPACE, Kind.COMMENT, Kind.LINE_WRAP)
 # How far past the last line that looks like SQL a statement's semicolon is looked for.
 _MAX_DOUBTFUL_LINES = 20
+# A quote that is never closed is followed to the end of the block. So much of that is allowed, to keep the time linear.
+_SPARE_CHARS = 100_000
 
 
-def without_prompt(line: str) -> str:
-    prompt = PROMPT.match(line)
-    return line[prompt.end() :] if prompt else line
+class Lines:
+    def __init__(self, lines: list[Line]) -> None:
+        self._lines = lines
+        self._code = "\n".join(line.text for line in lines) + "\n"
+        self._starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+        self._spare_chars = len(self._code) + _SPARE_CHARS
 
+    def text(self, first: int, end: int) -> str:
+        """Those lines, without the indentation of the first."""
+        margin = self._indent(first)
+        texts = [line.text[:margin].lstrip() + line.text[margin:] for line in self._lines[first:end]]
+        return "\n".join(texts).rstrip("\n")
 
-def without_query_prompt(line: str) -> str:
-    prompt = PROMPT.match(line) or _SECOND_QUERY_PROMPT.match(line)
-    return line[prompt.end() :] if prompt else line
+    def end_of_command(self, first: int, dialect: Dialect, *, by_indentation: bool) -> int:
+        """The line after the command that starts at `first`. With `by_indentation`, indented lines belong to it."""
+        end = first
+        while True:
+            closed = self._end_of_syntax(end, dialect)
+            by_indentation = by_indentation or closed is None
+            end = closed or self._end_of_continuations(end, dialect)
+            following = self._next_code(end)
+            if following is None or not self._belongs(following, end, first, dialect, by_indentation):
+                return end
+            end = following
 
-
-def take_command(first: str, indent: int, lines: deque[str], dialect: Dialect) -> str:
-    """The command that starts with `first`. Its other lines are taken off `lines`, and lose `indent`."""
-    if dialect.is_query:
-        return _take_statement(first, lines)
-    taken = [first]
-    _take_continuations(taken, indent, lines, dialect)
-    for _ in range(_lines_that_close("\n".join(taken), lines, dialect)):
-        taken.append(_dedented(lines.popleft(), indent))
-    return "\n".join(taken).rstrip()
-
-
-def _dedented(line: str, indent: int) -> str:
-    return line[:indent].lstrip() + line[indent:]
-
-
-def _has_prompt(line: str) -> bool:
-    return PROMPT.match(line.lstrip()) is not None
-
-
-def _take_continuations(taken: list[str], indent: int, lines: deque[str], dialect: Dialect) -> None:
-    escape = "`" if dialect is Dialect.WINDOWS else "\\"
-    while lines and not _has_prompt(lines[0]):
-        following = _dedented(lines[0], indent)
-        if dialect is Dialect.WINDOWS and taken[-1].endswith((" \\", " ^")):
-            taken[-1] = taken[-1][:-1] + escape
-        if not taken[-1].endswith((escape, "|", "&&")):
-            if not (following.startswith((" ", "\t")) and _MORE_ARGUMENTS.match(following.lstrip())):
+    def end_of_unlabelled_sql(self, first: int) -> int:
+        """SQL that may stand among other lines runs to its semicolon, or as far as it looks like SQL."""
+        end = first + 1
+        brackets = 0
+        for number in range(first, len(self._lines)):
+            prompt, text = self._lines[number]
+            starts_another = prompt or (_NEXT_STATEMENT.match(text) and not self._lines[number - 1].text.endswith(")"))
+            if number > first and (starts_another or number - end >= _MAX_DOUBTFUL_LINES):
                 break
-            # The author left the backslash out.
-            taken[-1] += " " + escape
-        taken.append(following.removeprefix("> "))
-        lines.popleft()
-    taken[-1] = taken[-1].removesuffix(" " + escape)
+            if text.partition(" --")[0].rstrip().endswith((";", "\\G")) or (text.startswith("\\") and number == first):
+                return max(number + 1, self._end_of_syntax(first, Dialect.SQL) or 0) if text[-1] == ";" else number + 1
+            is_result = bool(self._lines[first].prompt) and re.match(r"[-+]{3}", text)
+            if is_result:
+                # The line above is the result's header.
+                return min(end, max(first + 1, number - 1))
+            if brackets > 0 or _SQL_CLAUSE.match(text):
+                end = number + 1
+            brackets += text.count("(") - text.count(")")
+        return end
+
+    def _indent(self, number: int) -> int:
+        text = self._lines[number].text
+        return len(text) - len(text.lstrip())
+
+    def _end_of_syntax(self, first: int, dialect: Dialect) -> int | None:
+        """None if a quote, a bracket or a loop is never closed."""
+        if dialect is Dialect.SHELL and not _MAY_GO_ON.search(self._lines[first].text):
+            return first + 1
+        if self._spare_chars < 0:
+            return len(self._lines)
+        end = first
+        last = Piece(Kind.SPACE, "", "", 0)
+        for piece in scan(self._code, dialect, self._starts[first]):
+            end += piece.text.count("\n")
+            if piece.kind not in _LAYOUT:
+                last = piece
+            is_line_end = piece.kind in (Kind.NEWLINE, Kind.LINE_WRAP, Kind.CONTINUATION)
+            if is_line_end and piece.depth == 0 and self._stops_at(end, first, last, dialect):
+                return end
+        if last.depth == 0:
+            return len(self._lines)
+        self._spare_chars -= len(self._code) - self._starts[first]
+        return None
+
+    def _stops_at(self, end: int, first: int, last: Piece, dialect: Dialect) -> bool:
+        if end == len(self._lines) or last.kind is Kind.NEWLINE:
+            return True
+        prompt, text = self._lines[end]
+        # `>` also stands before the rest of a command, and irb numbers every line.
+        if prompt and not prompt.rstrip().endswith((">", "*")):
+            return True
+        if dialect is Dialect.METRICS:
+            return not text
+        if dialect is Dialect.SQL:
+            is_psql_command = self._lines[first].text.lstrip().startswith("\\")
+            return last.text == ";" or is_psql_command or self._lines[end - 1].text.endswith("\\G")
+        return False
+
+    def _end_of_continuations(self, first: int, dialect: Dialect) -> int:
+        escape = "`" if dialect is Dialect.WINDOWS else "\\"
+        end = first + 1
+        while end < len(self._lines) and self._lines[end - 1].text.endswith((escape, "|")):
+            end += 1
+        return end
+
+    def _next_code(self, number: int) -> int | None:
+        """The first line from `number` on that is neither blank nor a comment."""
+        for following in range(number, len(self._lines)):
+            text = self._lines[following].text.lstrip()
+            if text and not text.startswith("#"):
+                return following
+        return None
+
+    def _belongs(self, following: int, end: int, first: int, dialect: Dialect, by_indentation: bool) -> bool:
+        """Whether a line is more of the command above it, though that one's syntax was complete."""
+        prompt, text = self._lines[following]
+        if prompt or dialect.is_query:
+            return False
+        is_adjacent = all(line.text for line in self._lines[end:following])
+        if is_adjacent and MORE_ARGUMENTS.match(text):
+            return True
+        if dialect is Dialect.WINDOWS and self._lines[end - 1].text.endswith(" \\"):
+            return True
+        if self._lines[first].prompt and not by_indentation:
+            return False
+        text = text.lstrip()
+        if dialect is Dialect.WINDOWS and text.startswith("{") and self._lines[end - 1].text[-1] != "}":
+            return True
+        if not by_indentation:
+            return False
+        if _CLOSER.match(text) or _NEXT_PART.match(text):
+            return True
+        if self._indent(following) > self._indent(first):
+            is_its_output = end == first + 1 and (is_like_output(text) or self._lines[first].text.endswith(";"))
+            return dialect is Dialect.OTHER or not is_its_output
+        return is_adjacent and dialect is Dialect.OTHER and _MORE_OF_EXPRESSION.match(text) is not None
 
 
-def _lines_that_close(command: str, lines: deque[str], dialect: Dialect) -> int:
-    """How many of `lines` belong to a quote, a `$(…)` or a here-document that `command` leaves open."""
-    if not _MAY_BE_OPEN.search(command):
-        return 0
-    pieces = list(scan(command, dialect))
-    if pieces[-1].depth == 0:
-        return 0
-    heredocs = [heredoc_name(piece.text) for piece in pieces if piece.kind is Kind.HEREDOC]
-    following: list[str] = []
-    for line in lines:
-        if line.strip() in heredocs:
-            heredocs.remove(line.strip())
-            if not heredocs and pieces[-1].depth == 1:
-                return len(following) + 1
-        elif not heredocs and (_has_prompt(line) or len(following) >= _MAX_OPEN_LINES):
-            break
-        following.append(line)
-    if heredocs:
-        # A here-document with no last line runs to the end of the block.
-        return len(following)
-
-    text = "\n".join([command, *following]) + "\n"
-    position = 0
-    previous = pieces[-1]
-    for piece in scan(text, dialect):
-        if piece.depth > _MAX_DEPTH:
-            break
-        is_end = piece.kind is Kind.NEWLINE and piece.depth == 0 and not carries_on(previous)
-        if is_end and position > len(command):
-            return text.count("\n", len(command), position)
-        position += len(piece.text)
-        previous = piece
-    return 0
+def is_stray_closer(line: str) -> bool:
+    """Whether it is an `end` or a bracket that closes something which was not seen to open."""
+    return _CLOSER.match(line) is not None
 
 
-def _take_statement(first: str, lines: deque[str]) -> str:
-    """SQL in a block that is not marked as SQL. It runs to its semicolon, or as far as it looks like SQL."""
-    taken = [first]
-    if not _is_ended(first):
-        for _ in range(_statement_length(lines)):
-            taken.append(without_query_prompt(lines.popleft().strip()))
-    pieces = scan("\n".join(taken), Dialect.SQL)
-    return "".join(" " if piece.kind is Kind.COMMENT else piece.text for piece in pieces).strip()
-
-
-def _is_ended(line: str) -> bool:
-    return line.partition(" --")[0].rstrip().endswith((";", "\\G"))
-
-
-def _statement_length(lines: deque[str]) -> int:
-    length = 0
-    for count, line in enumerate(islice(lines, _MAX_OPEN_LINES), start=1):
-        if _has_prompt(line) or _NEXT_STATEMENT.match(line) or count - length > _MAX_DOUBTFUL_LINES:
-            break
-        if _is_ended(line):
-            return count
-        if line.startswith((" ", "\t")) or _SQL_CLAUSE.match(without_query_prompt(line)):
-            length = count
-    return length
+def statements(command: Command) -> list[Command]:
+    """SQL has a command for each semicolon, even on one line."""
+    if not command.dialect.is_query:
+        return [command]
+    parts: list[list[str]] = [[]]
+    is_ended = False
+    for piece in scan(command.source, command.dialect):
+        is_semicolon = piece.kind is Kind.OPERATOR and piece.text == ";" and piece.depth == 0
+        if is_ended and not is_semicolon and piece.kind not in _LAYOUT:
+            parts.append([])
+            is_ended = False
+        parts[-1].append(piece.text)
+        is_ended = is_ended or is_semicolon
+    return [Command("".join(part).strip(), command.dialect) for part in parts]

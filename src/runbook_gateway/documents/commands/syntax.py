@@ -2,43 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
-from functools import cache
 from typing import NamedTuple
 
+from runbook_gateway.documents.commands.grammar import IN_HEREDOC, Dialect, Kind, closing_mark, pattern_for
 
-class Dialect(Enum):
-    SHELL = auto()
-    # PowerShell and cmd, where a backslash is part of a path.
-    WINDOWS = auto()
-    SQL = auto()
-    # PromQL and LogQL.
-    METRICS = auto()
-
-    @property
-    def is_query(self) -> bool:
-        return self in (Dialect.SQL, Dialect.METRICS)
-
-
-class Kind(Enum):
-    """Each is also the name of a group in the patterns below."""
-
-    TEXT = auto()
-    PLACEHOLDER = auto()
-    SPACE = auto()
-    NEWLINE = auto()
-    # An escaped line break, which the shell deletes.
-    CONTINUATION = auto()
-    # A line break inside quotes, with the spaces around it.
-    WRAP = auto()
-    OPERATOR = auto()
-    # The `<<EOF` that announces a here-document.
-    HEREDOC = auto()
-    # The two ends of `$(…)`, `(…)` or a pair of backticks.
-    OPENING = auto()
-    CLOSING = auto()
-    QUOTE = auto()
-    COMMENT = auto()
+_KINDS = {kind.name: kind for kind in Kind}
+_SHELL_OPENERS = frozenset("if for while until case {".split())
+_SHELL_CLOSERS = frozenset("fi done esac }".split())
+_SHELL_KEYWORDS = _SHELL_OPENERS | _SHELL_CLOSERS | frozenset("then do else elif !".split())
+_ENDS_WORD = re.compile(r"[\s;&|()<>]|\Z")
+# `BEGIN;` starts a transaction, and `END IF` closes nothing that is counted.
+_SQL_OPENER = re.compile(r"(?i)case\b|begin\b(?!\s*+(?:;|tran|work|isolation|read|\Z))")
+_SQL_CLOSER = re.compile(r"(?i)end\b(?!\s++(?:if|loop|while)\b)")
+SEPARATORS = frozenset(["|", "|&", "||", "&&", "&", ";", ";;"])
+_PIPES = frozenset(["|", "|&", "||", "&&"])
+# A PowerShell expression cannot end in one of these.
+_WINDOWS_OPERATOR = re.compile(r"(?i)(?:\+|\w*[-+]?=|-(?:and|or|xor|not|f|join|replace|split|eq|ne|match|like))\Z")
+_OTHER_OPERATOR = re.compile(r"(?:[+=.&]|\|\||=>)\Z")
+_BLANKS_AND_COMMENTS = re.compile(r"(?:\s++|#[^\n]*+)*+")
+_NEXT_BRANCH = re.compile(r"(?i)(?:else|elseif|catch|finally|until)\b|while *\(.*\)[ ;]*$", re.MULTILINE)
+_BEFORE_BRACE = frozenset(") ] else try catch finally do".split())
 
 
 class Piece(NamedTuple):
@@ -46,165 +29,195 @@ class Piece(NamedTuple):
     text: str
     # The quote that it stands in, IN_HEREDOC, or nothing. A quote mark itself stands outside.
     quote: str
-    # How many quotes, brackets and here-documents are still open after it.
+    # How many quotes, brackets, loops and here-documents are still open after it.
     depth: int
 
 
-IN_HEREDOC = "<<"
-_QUOTES = ("'", '"', "$'", "$$")
+class Command(NamedTuple):
+    # Its lines as they stand in the runbook, without prompts.
+    source: str
+    dialect: Dialect
 
-# `<pod>` or `<name of the pod>`, but not the redirections of `sort <in.txt 2>err`.
-_ANGLED = r"""
-    <<\w[\w-]*+>>
-  | <(?![\w-]*+[./][^\s>]*+\ )
-    [^\W\d] (?: [\w.,:/\\|'\ -] | \([\w\ ]{1,40}\) ){0,100}+
-    (?<![\ |]) (?!(?<=\ 2)>\S) >"""
-_BRACED = r"\$\{[A-Za-z_][\w.-]*+(?::[-?=][\w./-]*+)?\}"
-# `{{.Name}}` and `{{end}}` are the template language of `docker --format` and `kubectl -o template`.
-_TEMPLATED = r"\{\{\ *+(?!(?:end|else)\b)(?:\$labels\.|\.Labels\.)?[A-Za-z_][\w.-]*+\ *+\}\}"
-_VARIABLE = r"\$(?!(?i:true|false|null)\b)(?:env:)?[A-Za-z]\w*+"
-# In single quotes, `$x` belongs to jq or sed, and `$NF` to awk. Other capitals are meant to be filled in by hand.
-_CAPITAL_VARIABLE = r"\$(?!NF\b)[A-Z][A-Z0-9_]++\b"
-_PLACEHOLDER = f"(?P<PLACEHOLDER>{_ANGLED}|{_BRACED}|{_TEMPLATED}|{_VARIABLE})"
-_LITERAL_PLACEHOLDER = f"(?P<PLACEHOLDER>{_ANGLED}|{_BRACED}|{_TEMPLATED}|{_CAPITAL_VARIABLE})"
-_ORDINARY = r"[\w./:=,@-]++|[\ \t]++|."
-_AT_WORD_START = r"(?<![^\s|;&(])"
+    @property
+    def text(self) -> str:
+        """One spelling for the command, however it is wrapped and spaced."""
+        return _without_layout(self)
+
+    @property
+    def shown(self) -> str:
+        """As `text`, unless a quoted string has several lines: they may be a script's."""
+        has_wrapped_string = any(piece.kind is Kind.WRAP for piece in scan(self.source, self.dialect))
+        return self.source if has_wrapped_string else self.text
 
 
-@cache
-def _pattern(dialect: Dialect, quote: str) -> re.Pattern[str]:
-    """What can come next inside `quote`. Every character matches one of the choices."""
-    if quote == IN_HEREDOC:
-        choices = [_PLACEHOLDER, rf"(?P<TEXT>\\\$|{_ORDINARY})"]
-    elif quote:
-        choices = _inside_quotes(dialect, quote)
-    elif dialect.is_query:
-        choices = _in_query(dialect)
-    else:
-        choices = _in_shell(dialect)
-    return re.compile("|".join(choices), re.VERBOSE | re.DOTALL)
+def scan(code: str, dialect: Dialect, start: int = 0) -> Iterator[Piece]:
+    """The pieces' texts join to the code from `start` on. Never raises."""
+    return _Scanner(code, dialect).pieces(start)
 
 
-def _escape(dialect: Dialect) -> str:
-    return "`" if dialect is Dialect.WINDOWS else r"\\"
+class _Scanner:
+    def __init__(self, code: str, dialect: Dialect) -> None:
+        self._code = code
+        self._dialect = dialect
+        # Quotes and brackets, the innermost last.
+        self._opened: list[str] = []
+        # How many of `if`, `for` and the like are open.
+        self._compounds = 0
+        # The names that end the here-documents announced on this line.
+        self._heredocs: list[str] = []
+        # The last piece that is neither layout nor a comment.
+        self._previous = Piece(Kind.NEWLINE, "", "", 0)
+        self._may_start_command = True
+        # Up to here, line breaks are already known only to wrap.
+        self._wraps_until = 0
 
+    def pieces(self, position: int) -> Iterator[Piece]:
+        code = self._code
+        quote = ""
+        pattern = pattern_for(self._dialect, quote)
+        while position < len(code):
+            found = pattern.match(code, position)
+            assert found and found.lastgroup
+            kind = _KINDS[found.lastgroup]
+            position = found.end()
+            if kind in (Kind.SPACE, Kind.CONTINUATION, Kind.COMMENT):
+                yield Piece(kind, found[0], quote, self._depth())
+            elif kind is Kind.NEWLINE and self._heredocs:
+                yield Piece(kind, "\n", quote, self._depth())
+                end = self._end_of_heredocs(position)
+                for part in pattern_for(self._dialect, IN_HEREDOC).finditer(code, position, end):
+                    yield Piece(_KINDS[part.lastgroup or ""], part[0], IN_HEREDOC, self._depth())
+                position = end
+            elif kind is Kind.NEWLINE and self._only_wraps(position):
+                yield Piece(Kind.LINE_WRAP, "\n", quote, self._depth())
+            else:
+                yield self._take(kind, found, quote)
+                if kind in (Kind.QUOTE, Kind.OPENING, Kind.CLOSING):
+                    quote = self._quote()
+                    pattern = pattern_for(self._dialect, quote)
 
-def _in_shell(dialect: Dialect) -> list[str]:
-    continuation = "[`^]" if dialect is Dialect.WINDOWS else r"\\"
-    return [
-        _PLACEHOLDER,
-        r"(?P<SPACE>[\ \t]++)",
-        r"(?P<NEWLINE>\n)",
-        rf"(?P<CONTINUATION>{continuation}\n)",
-        rf"(?P<COMMENT>{_AT_WORD_START}\#[^\n]*+)",
-        r"""(?P<HEREDOC><<-?\ ?(?P<mark>["']?)\\?[A-Za-z_][\w-]*+(?P=mark))""",
-        rf"(?P<OPENING>[$<>]?\(|(?!{_escape(dialect)})`)",
-        r"(?P<CLOSING>\))",
-        # The 2 of `2>` is part of the operator.
-        rf"(?P<OPERATOR>(?:{_AT_WORD_START}\d++)?(?:<<<|>>|[<>]&|>\||[<>])|&>>?|\|[|&]?|&&?|;;?)",
-        r"""(?P<QUOTE>\$?'|")""",
-        rf"(?P<TEXT>{_escape(dialect)}.|{_ORDINARY})",
-    ]
+    def _depth(self) -> int:
+        return len(self._opened) + len(self._heredocs) + self._compounds
 
+    def _quote(self) -> str:
+        innermost = self._opened[-1] if self._opened else ""
+        return innermost if closing_mark(innermost, self._dialect) else ""
 
-def _in_query(dialect: Dialect) -> list[str]:
-    comment = r"--[^\n]*+|/\*.*?(?:\*/|\Z)|(?<!\S)\#(?![>-])[^\n]*+" if dialect is Dialect.SQL else r"\#[^\n]*+"
-    return [
-        _PLACEHOLDER,
-        r"(?P<SPACE>[\ \t]++)",
-        r"(?P<NEWLINE>\n)",
-        f"(?P<COMMENT>{comment})",
-        r"(?P<OPERATOR>[(),;\[\]{}]|[<>!=]?[=~]|<>|[<>*+])",
-        r"""(?P<QUOTE>['"]|\$\$)""",
-        r"(?P<TEXT>\w++|.)",
-    ]
-
-
-def _inside_quotes(dialect: Dialect, quote: str) -> list[str]:
-    closing = f"(?P<QUOTE>{re.escape(_closing_mark(quote))})"
-    escape = _escape(dialect)
-    wrap = rf"(?P<WRAP>[\ \t]*+(?:{escape}?\n[\ \t]*+)++)"
-    if dialect.is_query or quote == "$'":
-        return [closing, _PLACEHOLDER, wrap, rf"(?P<TEXT>\\.|{_ORDINARY})"]
-    if quote == "'":
-        return [closing, _LITERAL_PLACEHOLDER, wrap, f"(?P<TEXT>{_ORDINARY})"]
-    return [
-        closing,
-        _PLACEHOLDER,
-        wrap,
-        rf"(?P<OPENING>\$\(|(?!{escape})`)",
-        f"(?P<TEXT>{escape}.|{_ORDINARY})",
-    ]
-
-
-def _closing_mark(quote: str) -> str:
-    return "'" if quote == "$'" else quote
-
-
-def scan(command: str, dialect: Dialect) -> Iterator[Piece]:
-    """The pieces' texts join to the command. Never raises."""
-    opened: list[str] = []
-    # The names that end the here-documents announced on this line.
-    heredocs: list[str] = []
-    position = 0
-    while position < len(command):
-        innermost = opened[-1] if opened else ""
-        quote = innermost if innermost in _QUOTES else ""
-        found = _pattern(dialect, quote).match(command, position)
-        assert found and found.lastgroup
-        kind = Kind[found.lastgroup]
+    def _take(self, kind: Kind, found: re.Match[str], quote: str) -> Piece:
+        """Notes what a piece opens or closes."""
         text = found[0]
-        position = found.end()
-
-        if kind is Kind.QUOTE and quote:
-            opened.pop()
+        starts_command = False
+        if kind is Kind.TEXT:
+            if not quote and self._is_keyword(found):
+                kind = Kind.KEYWORD
+                starts_command = text not in ("for", "case")
+        elif kind is Kind.QUOTE and quote:
+            self._opened.pop()
             quote = ""
-        elif kind is Kind.OPENING and text == innermost == "`":
-            opened.pop()
+        elif kind is Kind.OPENING and text == "`" and self._opened[-1:] == ["`"]:
+            self._opened.pop()
             kind = Kind.CLOSING
         elif kind in (Kind.QUOTE, Kind.OPENING):
-            opened.append(text)
-        elif kind is Kind.CLOSING and innermost.endswith("("):
-            opened.pop()
+            self._opened.append(text)
+            starts_command = kind is Kind.OPENING
+        elif kind is Kind.CLOSING and self._opened and self._opened[-1] != "`":
+            self._opened.pop()
         elif kind is Kind.HEREDOC:
-            heredocs.append(heredoc_name(text))
-        yield Piece(kind, text, quote, len(opened) + len(heredocs))
+            self._heredocs.append(text.lstrip("<-~ \\").strip("'\""))
+        else:
+            # A bracket that closes nothing ends a pattern of `case`.
+            starts_command = kind in (Kind.NEWLINE, Kind.CLOSING) or text in SEPARATORS
+        self._may_start_command = starts_command
+        self._previous = Piece(kind, text, quote, self._depth())
+        return self._previous
 
-        if kind is Kind.NEWLINE and heredocs:
-            end = _end_of_heredocs(command, position, heredocs)
-            heredocs = []
-            for part in _pattern(dialect, IN_HEREDOC).finditer(command, position, end):
-                yield Piece(Kind[part.lastgroup or ""], part[0], IN_HEREDOC, len(opened))
-            position = end
+    def _is_keyword(self, found: re.Match[str]) -> bool:
+        """Counts the compound commands that are open, too."""
+        text = found[0]
+        if self._dialect is Dialect.SQL:
+            opens = self._previous.text.lower() != "end" and _SQL_OPENER.match(self._code, found.start())
+            self._count(bool(opens), bool(_SQL_CLOSER.match(self._code, found.start())))
+            return False
+        if self._dialect is not Dialect.SHELL or text not in _SHELL_KEYWORDS:
+            return False
+        opens_function = text == "{" and (self._previous.text == ")" or self._code.startswith("\n", found.end()))
+        if not (self._may_start_command or opens_function) or not _ENDS_WORD.match(self._code, found.end()):
+            return False
+        self._count(text in _SHELL_OPENERS, text in _SHELL_CLOSERS)
+        return True
+
+    def _count(self, opens: bool, closes: bool) -> None:
+        if opens:
+            self._compounds += 1
+        elif closes and self._compounds:
+            self._compounds -= 1
+
+    def _end_of_heredocs(self, position: int) -> int:
+        """A here-document with no last line runs to the end of the code."""
+        while self._heredocs:
+            name = re.escape(self._heredocs.pop(0))
+            last_line = re.compile(rf"^[ \t]*{name}$", re.MULTILINE).search(self._code, position)
+            position = last_line.end() if last_line else len(self._code)
+        return position
+
+    def _only_wraps(self, position: int) -> bool:
+        """Whether the statement goes on after the line break that ends at `position`."""
+        if self._dialect.is_query or position <= self._wraps_until or self._awaits_more():
+            return True
+        if self._previous.kind is Kind.NEWLINE:
+            return False
+        blanks = _BLANKS_AND_COMMENTS.match(self._code, position)
+        assert blanks
+        if self._is_taken_up_at(blanks.end()):
+            self._wraps_until = blanks.end()
+            return True
+        return False
+
+    def _awaits_more(self) -> bool:
+        kind, text, _, _ = self._previous
+        if kind is Kind.OPERATOR:
+            return text in _PIPES or text == ","
+        if kind is Kind.KEYWORD:
+            return text not in _SHELL_CLOSERS
+        if kind is Kind.TEXT and self._dialect is Dialect.WINDOWS:
+            return _WINDOWS_OPERATOR.match(text) is not None
+        if kind is Kind.TEXT and self._dialect is Dialect.OTHER:
+            return _OTHER_OPERATOR.search(text[-2:]) is not None
+        return kind is Kind.OPENING
+
+    def _is_taken_up_at(self, position: int) -> bool:
+        following = self._code[position : position + 1]
+        previous = self._previous.text.lower()
+        if self._dialect is Dialect.SHELL:
+            return (following == ")" and bool(self._opened)) or (following == "{" and previous == ")")
+        if following in (")", "}", "]"):
+            return bool(self._opened)
+        if following == "{":
+            return previous in _BEFORE_BRACE
+        return following == "|" or (previous == "}" and _NEXT_BRANCH.match(self._code, position) is not None)
 
 
-def heredoc_name(announcement: str) -> str:
-    return announcement.lstrip("<- \\").strip("'\"")
-
-
-def _end_of_heredocs(command: str, position: int, names: list[str]) -> int:
-    for name in names:
-        last_line = re.compile(rf"^[ \t]*{re.escape(name)}$", re.MULTILINE).search(command, position)
-        if last_line is None:
-            return len(command)
-        position = last_line.end()
-    return position
-
-
-def without_layout(command: str, dialect: Dialect) -> str:
-    """One spelling for a command however it is wrapped and spaced. A here-document keeps its lines."""
+def _without_layout(command: Command) -> str:
+    """A loop, a script block and a here-document keep their lines."""
+    if command.dialect is Dialect.OTHER and "\n" in command.source:
+        # Its indentation may have a meaning.
+        return command.source
     written: list[str] = []
     previous: Piece | None = None
-    gap: list[Piece] = []
-    for piece in scan(command, dialect):
-        if piece.kind in (Kind.SPACE, Kind.NEWLINE, Kind.CONTINUATION):
-            gap.append(piece)
+    gap: set[Kind] = set()
+    for piece in scan(command.source, command.dialect):
+        if piece.kind is Kind.COMMENT and command.dialect.is_query:
+            # On one line, it would hide the rest of the query.
+            gap.add(Kind.SPACE)
+            continue
+        if piece.kind in (Kind.SPACE, Kind.NEWLINE, Kind.LINE_WRAP, Kind.CONTINUATION):
+            gap.add(piece.kind)
             continue
         if previous and gap:
-            written.append(_gap_between(previous, gap, piece, dialect))
+            written.append(_gap_between(previous, gap, piece))
         written.append(unwrapped(piece) if piece.kind is Kind.WRAP else piece.text)
         previous = piece
-        gap = []
+        gap = set()
     return "".join(written)
 
 
@@ -213,21 +226,13 @@ def unwrapped(wrap: Piece) -> str:
     return "" if wrap.text in ("\\\n", "`\n") else " "
 
 
-def _gap_between(before: Piece, gap: list[Piece], after: Piece, dialect: Dialect) -> str:
-    kinds = {piece.kind for piece in gap}
-    if kinds == {Kind.CONTINUATION}:
+def _gap_between(before: Piece, gap: set[Kind], after: Piece) -> str:
+    if gap == {Kind.CONTINUATION}:
         return ""
-    if kinds == {Kind.SPACE} or dialect.is_query:
+    if gap == {Kind.SPACE}:
         return " "
-    if after.quote == IN_HEREDOC:
+    if Kind.NEWLINE in gap or before.kind is Kind.COMMENT or before.quote == IN_HEREDOC:
         return "\n"
-    if before.quote != IN_HEREDOC and (before.kind is Kind.OPENING or after.kind is Kind.CLOSING):
-        return ""
-    if Kind.NEWLINE in kinds and not carries_on(before):
-        return "\n"
-    return " "
-
-
-def carries_on(piece: Piece) -> bool:
-    """Whether a line that ends in this piece goes on in the next."""
-    return piece.kind is Kind.OPENING or (piece.kind is Kind.OPERATOR and piece.text in ("|", "|&", "||", "&&"))
+    opens = before.kind is Kind.OPENING and not before.text.endswith("{")
+    closes = after.kind is Kind.CLOSING and after.text != "}"
+    return "" if opens or closes else " "

@@ -20,7 +20,7 @@ _OPTION = re.compile(r"^[-+–—]|\s[-–—]\S")
 _NOT_INSIDE_FOLDER = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|$)|^[./\\]+$")
 
 
-class Words(Enum):
+class Plain(Enum):
     """What counts as a plain word."""
 
     SHELL = auto()
@@ -28,7 +28,7 @@ class Words(Enum):
     QUERY = auto()
 
 
-_PLAIN_WORDS = {Words.SHELL: _PLAIN, Words.WINDOWS: _WINDOWS_PLAIN, Words.QUERY: _QUERY_PLAIN}
+_PLAIN_WORDS = {Plain.SHELL: _PLAIN, Plain.WINDOWS: _WINDOWS_PLAIN, Plain.QUERY: _QUERY_PLAIN}
 
 
 class Filling(NamedTuple):
@@ -47,7 +47,7 @@ class Slot:
     name: str
     # How the command reads here if nothing is filled in.
     unfilled: str
-    words: Words
+    plain: Plain
     # The quote marks that a value may bring along.
     quotes: str
     # Whether the runbook has quote marks around it and nothing else.
@@ -61,8 +61,8 @@ class Slot:
     # Names that would turn `WHERE id = <id>` into something that is always true.
     forbidden: frozenset[str]
 
-    def fillings(self, command: str, start: int) -> Iterator[Filling]:
-        """Each way to read `command`, from `start`, as a value for this slot."""
+    def fillings(self, command: str, start: int, followed_by: str) -> Iterator[Filling]:
+        """Each way to read `command`, from `start`, as a value for this slot. `followed_by` must come after it."""
         if command.startswith(self.unfilled, start):
             yield Filling(None, start + len(self.unfilled))
         ahead = command[start : start + MAX_VALUE_CHARS]
@@ -76,14 +76,16 @@ class Slot:
             value = re.split(r"""\\?["']""", ahead, maxsplit=1)[0]
             if self._allows_string(value):
                 yield Filling(value, start + len(value))
-        elif longest := _PLAIN_WORDS[self.words].match(ahead):
+        elif longest := _PLAIN_WORDS[self.plain].match(ahead):
             # Shorter ones too, since text may be glued to the placeholder.
-            for length in range(longest.end(), 0, -1):
-                if self._allows_word(ahead[:length]):
-                    yield Filling(ahead[:length], start + length)
+            end = command.rfind(followed_by, start, start + longest.end() + len(followed_by))
+            while end > start:
+                if self._allows_word(command[start:end]):
+                    yield Filling(command[start:end], end)
+                end = command.rfind(followed_by, start, end - 1 + len(followed_by))
 
     def _allows_word(self, value: str) -> bool:
-        is_plain = _PLAIN_WORDS[self.words].fullmatch(value) is not None
+        is_plain = _PLAIN_WORDS[self.plain].fullmatch(value) is not None
         is_forbidden = value.lower().rpartition(".")[2] in self.forbidden
         return is_plain and not is_forbidden and self._allows(value)
 

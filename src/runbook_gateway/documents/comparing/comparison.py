@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from runbook_gateway.documents.commands.finding import commands_in, is_destructive
+from runbook_gateway.documents.commands.destructive import is_destructive
+from runbook_gateway.documents.commands.finding import commands_in
 from runbook_gateway.documents.comparing.section_matching import match_sections
 from runbook_gateway.documents.comparing.section_tree import Node, SectionTree
 from runbook_gateway.documents.document import Document, parse_document
