@@ -49,7 +49,7 @@ def test_text_leads_with_what_matters(changed):
         "removed gone",
         "renamed was → db/now",
         "same: layout only",
-        "+ [destructive] kubectl delete pods",
+        "+ [destructive] kubectl {+delete+} pods",
         "owner: x → y",
         "Down: gone → a",
         "[-five-] {+ten+}",

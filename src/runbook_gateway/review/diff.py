@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.comparing.command_changes import ChangedCommand, changed_commands
 from runbook_gateway.documents.comparing.comparison import Comparison, compare
 from runbook_gateway.review.change import Change
 from runbook_gateway.review.diff_alerts import AlertChange, alert_changes
@@ -20,6 +21,8 @@ class RunbookChange:
     previous_id: str | None
     previous_path: str | None
     comparison: Comparison
+    # Those of its added commands that are removed ones, edited.
+    changed_commands: list[ChangedCommand]
     warnings: list[str]
 
     @property
@@ -71,12 +74,16 @@ def _runbook_change(old: Entry | None, new: Entry | None) -> RunbookChange:
         warnings.append(f"It is invalid, and will not be served: {new.fault.message}")
     if new and new.document.is_masked:
         warnings.append("It holds a credential, masked here.")
+    before = old.expanded if old else None
+    after = new.expanded if new else None
+    comparison = compare(before, after)
     return RunbookChange(
         id=str(entry.id),
         change=_kind(old, new),
         path=entry.path,
         previous_id=str(old.id) if old and old.id != entry.id else None,
         previous_path=old.path if old and old.path != entry.path else None,
-        comparison=compare(old.expanded if old else None, new.expanded if new else None),
+        comparison=comparison,
+        changed_commands=changed_commands(before, after, comparison) if before and after else [],
         warnings=warnings,
     )

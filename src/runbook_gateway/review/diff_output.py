@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from runbook_gateway.documents.commands.destructive import is_destructive
-from runbook_gateway.documents.comparing.differences import Piece, line_changes
+from runbook_gateway.documents.comparing.command_changes import ChangedCommand
+from runbook_gateway.documents.comparing.differences import line_changes
 from runbook_gateway.review.diff import Review, RunbookChange
 from runbook_gateway.review.diff_alerts import AlertChange, Edit
+from runbook_gateway.review.diff_commands import ChangedCommands, command_lines
 from runbook_gateway.review.diff_sections import passages
 from runbook_gateway.review.diff_styles import MarkdownStyle, TextStyle
 from runbook_gateway.text import counted
@@ -67,17 +68,10 @@ def _identity(change: RunbookChange, style: TextStyle) -> Iterator[str]:
 
 
 def _commands(change: RunbookChange, style: TextStyle) -> Iterator[str]:
-    pieces = [Piece("removed", line) for line in _marked_lines(change.comparison.removed_commands)]
-    pieces += [Piece("added", line) for line in _marked_lines(change.comparison.added_commands)]
+    pieces = list(command_lines(change))
     if pieces:
         yield style.item(style.quoted(change.id))
         yield from style.lines(pieces)
-
-
-def _marked_lines(commands: list[str]) -> Iterator[str]:
-    for command in commands:
-        mark = "[destructive] " if is_destructive(command) else ""
-        yield from (mark + command).split("\n")
 
 
 def _value(value: Any, style: TextStyle, if_empty: str = "none") -> str:
@@ -129,10 +123,11 @@ def _trigger_lines(expression: str, pending_for: str) -> list[str]:
 def _sections(change: RunbookChange, style: TextStyle) -> Iterator[str]:
     if not change.has_both_sides:
         return
+    shown = ChangedCommands(change.changed_commands)
     for section in change.comparison.sections:
         name = f"{change.id}#{section.anchor}" if section.anchor else change.id
         yield style.item(f"{style.quoted(name)} {section.change}")
-        for passage in passages(section.old_text, section.new_text):
+        for passage in passages(shown.left_out_of(section.old_text), shown.left_out_of(section.new_text)):
             if passage.is_lines:
                 yield from style.lines(passage.pieces)
                 continue
@@ -174,8 +169,14 @@ def _runbook_json(change: RunbookChange) -> dict[str, Any]:
         "metadata": change.comparison.metadata,
         "sections": [{"anchor": section.anchor, "change": section.change} for section in change.comparison.sections],
         "commands": change.comparison.commands,
+        "changed_commands": [_changed_command_json(changed) for changed in change.changed_commands],
         "warnings": change.warnings,
     }
+
+
+def _changed_command_json(changed: ChangedCommand) -> dict[str, Any]:
+    differences = [{"from": old, "to": new} for old, new in changed.differences]
+    return {"from": changed.old.text, "to": changed.new.text, "differences": differences}
 
 
 def _alert_json(alert: AlertChange) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Showing what changed inside a section: prose word by word, since it gets re-wrapped, and code line by line."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from runbook_gateway.documents.comparing.differences import Piece, line_changes,
 from runbook_gateway.documents.markdown.blocks import Markdown
 
 _CONTEXT_LINES = 1
+# A no-break space, or a space after a final backslash or PowerShell's backtick.
+_UNSEEN_SPACE = re.compile(r"\xa0|(?:(?<=\\)|(?<= `))[ \t]++$")
 
 
 class Passage(NamedTuple):
@@ -42,7 +45,12 @@ def passages(old: str, new: str) -> Iterator[Passage]:
 
 def _by_line(old: str, new: str) -> Iterator[Passage]:
     for pieces in line_changes(_lines(old), _lines(new), _CONTEXT_LINES):
-        yield Passage([piece for piece in pieces if not _is_empty_context(piece)], is_lines=True)
+        yield Passage([_visible(piece) for piece in pieces if not _is_empty_context(piece)], is_lines=True)
+
+
+def _visible(piece: Piece) -> Piece:
+    """Otherwise an edit that breaks a command would show as two equal lines."""
+    return piece if piece.change == "same" else piece._replace(text=_UNSEEN_SPACE.sub("␣", piece.text))
 
 
 def _is_empty_context(piece: Piece) -> bool:

@@ -6,7 +6,7 @@ from runbook_gateway.documents.comparing.differences import SIGNS, Piece
 from runbook_gateway.text import markdown_block, markdown_code, one_line, printable, shorten
 
 _COLOURS = {"same": "{}", "removed": "\x1b[31m{}\x1b[0m", "added": "\x1b[32m{}\x1b[0m"}
-_WORD_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+WORD_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _MARKDOWN_WORD_MARKS = {"same": "{}", "removed": "~~{}~~", "added": "**{}**"}
 _MARKDOWN_LINE_CHARS = 1000
 # Markdown is cut between blocks, so no block may be too large.
@@ -26,7 +26,7 @@ class TextStyle:
         return printable(one_line(text))
 
     def words(self, piece: Piece) -> str:
-        marked = _WORD_MARKS[piece.change].format(self.quoted(piece.text))
+        marked = WORD_MARKS[piece.change].format(self.quoted(piece.text))
         return _COLOURS[piece.change].format(marked)
 
     def lines(self, pieces: list[Piece]) -> Iterator[str]:

@@ -102,7 +102,8 @@ def _verify_page(
 
     all_includes = includes_of(*located, cited)
     includes = within(all_includes, range(section.start, section.end)) if section else all_includes
-    _check_quote(result, arguments.quote, [cited.text(section), *(include.text for include in flattened(includes))])
+    texts = [(cited.text(section), True), *((include.text, bool(include.page)) for include in flattened(includes))]
+    _check_quote(result, arguments.quote, texts)
     if arguments.command:
         _check_in_page(result, arguments.command, expanded(cited, all_includes), section)
     _give_text(result, arguments, cited, section)
@@ -120,7 +121,7 @@ def _verify_file(result: Verification, view: CallerView, located: CitedFile, arg
     standing = standing_digest(entry, cited, current)
     status: _Status = "current" if standing == cited.digest else "superseded"
     _set_status(result, status, Citation(entry.id, standing, file=cited.path))
-    _check_quote(result, arguments.quote, [cited.document.body])
+    _check_quote(result, arguments.quote, [(cited.document.body, is_markdown_include(cited.path))])
     if arguments.command and is_markdown_include(cited.path):
         _check_in_page(result, arguments.command, cited.document, None)
     elif arguments.command:
@@ -186,9 +187,10 @@ def _changed_includes(located: Chosen, includes: tuple[Include, ...]) -> list[st
     return [f"The included {some(changed, 10)} has changed since this revision was committed. Read it again."]
 
 
-def _check_quote(result: Verification, quote: str | None, texts: list[str]) -> None:
+def _check_quote(result: Verification, quote: str | None, texts: list[tuple[str, bool]]) -> None:
+    """Each text comes with whether it is Markdown."""
     if quote:
-        result["quote_found"] = any(contains_quote(text, quote) for text in texts)
+        result["quote_found"] = any(contains_quote(text, quote, is_markdown=markdown) for text, markdown in texts)
         if not result["quote_found"]:
             result["message"] += " The quoted words are not in the cited text."
 

@@ -65,6 +65,8 @@ def _likeness(old: Word, new: Word) -> int:
     """0 if neither can stand for the other, as an option cannot for a name."""
     if old.is_option != new.is_option or _is_operator(old) != _is_operator(new):
         return 0
+    if (old.kind is Kind.COMMENT) != (new.kind is Kind.COMMENT):
+        return 0
     has_same_key = "=" in old.text and old.text.partition("=")[0] == new.text.partition("=")[0]
     if has_same_key:
         return 3

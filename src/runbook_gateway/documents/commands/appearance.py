@@ -66,7 +66,8 @@ def dialect_of(line: str, prompt: str, labelled: Dialect | None) -> Dialect:
         return Dialect.SHELL if line.endswith(" \\") else labelled
     if _SQL.match(start):
         return Dialect.SQL
-    if _PROGRAM_CODE.match(start) or (is_data(start) and not labelled):
+    is_shell_group = labelled is Dialect.SHELL and start == "{"
+    if _PROGRAM_CODE.match(start) or (is_data(start) and not is_shell_group):
         return Dialect.OTHER
     return Dialect.SHELL if labelled or _SHELL_START.match(start) else Dialect.OTHER
 
@@ -110,5 +111,5 @@ def is_like_command(line: str) -> bool:
         return is_script or (program.isalpha() and is_destructive(program))
     if is_surely_command(start) or _SQL.match(start):
         return True
-    is_expression = arguments.startswith(("=", "!=", "> ", "< ", ">=", "<="))
+    is_expression = arguments.startswith(("=", "!=", "> ", "< ", ">=", "<=", "+=", "-->"))
     return bool(_PROGRAM.match(start)) and not is_expression and not _ENGLISH.search(start)

@@ -12,7 +12,6 @@ from runbook_gateway.documents.commands.code_blocks import (
     commands_in_code,
     language_name,
 )
-from runbook_gateway.documents.commands.grammar import Dialect
 from runbook_gateway.documents.commands.introductions import introduces_output
 from runbook_gateway.documents.commands.prompts import prompt_of
 from runbook_gateway.documents.commands.syntax import Command
@@ -21,6 +20,7 @@ from runbook_gateway.documents.markdown.blocks import Block, Markdown, Span
 from runbook_gateway.documents.markdown.outline import Section
 
 _OUTPUT_LANGUAGES = ("output", "stdout", "stderr")
+_DATA_LANGUAGES = frozenset("csv diff html ini json log markdown md mermaid plantuml toml xml yaml yml".split())
 
 
 class WrittenCommand(NamedTuple):
@@ -85,15 +85,19 @@ def _is_output(introduction: Block | None) -> bool:
 def commands_in_block(code: str, language: str, is_output: bool = False) -> list[WrittenCommand]:
     """The commands of a code block or a script. `language` is as after a fence, such as sh."""
     cuts = commands_in_code(code, language, is_output=is_output or language in _OUTPUT_LANGUAGES)
-    # A block in a language that we do not know, such as azurecli, is a shell's if all of it reads as one.
-    is_known = not language or language in DIALECTS or language in SESSIONS | PLAIN_TEXT
-    is_foreign = not is_known and any(cut.command.dialect is Dialect.OTHER for cut in cuts)
     lines = code.split("\n")
+    raws = ["\n".join(lines[cut.lines.start : cut.lines.stop]) for cut in cuts]
+    is_known = not language or language in DIALECTS or language in SESSIONS | PLAIN_TEXT
+    # A block in a language that we do not know, such as azurecli, is a shell's if all of it reads as one.
+    is_foreign = not is_known and not all(map(_is_like_command, raws))
     found = []
-    for command, numbers, is_doubtful in cuts:
-        raw = "\n".join(lines[numbers.start : numbers.stop])
-        is_doubtful = is_doubtful or (language in PLAIN_TEXT and not _is_like_command(raw))
-        found.append(WrittenCommand(command, is_doubtful=is_doubtful, is_foreign=is_foreign, raw=raw))
+    for (command, _, is_doubtful), raw in zip(cuts, raws, strict=True):
+        if language in _DATA_LANGUAGES:
+            is_doubtful = not prompt_of(raw)
+        elif language in PLAIN_TEXT:
+            is_doubtful = is_doubtful or not _is_like_command(raw)
+        is_shells = command.dialect.is_shell and appearance.is_surely_command(command.source)
+        found.append(WrittenCommand(command, is_doubtful=is_doubtful, is_foreign=is_foreign and not is_shells, raw=raw))
     return found
 
 

@@ -46,10 +46,14 @@ def profile_of(words: list[Word], dialect: Dialect) -> Profile:
 
 
 def is_near(one: Profile, other: Profile) -> bool:
-    """Whether they share a program, or else half of their words."""
+    return bool(one.programs & other.programs) or shares_half(one, other)
+
+
+def shares_half(one: Profile, other: Profile) -> bool:
+    """Whether half of their words are the same, and not just options."""
     shared = one.words & other.words
     has_half = 2 * len(shared) >= max(len(one.words), len(other.words))
-    return bool(one.programs & other.programs) or (has_half and any(not word.startswith("-") for word in shared))
+    return has_half and any(not word.startswith("-") for word in shared)
 
 
 def nearness(one: Profile, other: Profile) -> float:

@@ -22,6 +22,7 @@ _OTHER_OPERATOR = re.compile(r"(?:[+=.&]|\|\||=>)\Z")
 _BLANKS_AND_COMMENTS = re.compile(r"(?:\s++|#[^\n]*+)*+")
 _NEXT_BRANCH = re.compile(r"(?i)(?:else|elseif|catch|finally|until)\b|while *\(.*\)[ ;]*$", re.MULTILINE)
 _BEFORE_BRACE = frozenset(") ] else try catch finally do".split())
+_MAX_INDENT = 8
 
 
 class Piece(NamedTuple):
@@ -198,26 +199,27 @@ class _Scanner:
 
 
 def _without_layout(command: Command) -> str:
-    """A loop, a script block and a here-document keep their lines."""
+    """On one line, but for a here-document, and a loop or a script block that has several lines of its own."""
     if command.dialect is Dialect.OTHER and "\n" in command.source:
         # Its indentation may have a meaning.
         return command.source
+    pieces = list(scan(command.source, command.dialect))
+    has_lines = any(piece.kind is Kind.NEWLINE for piece in pieces)
     written: list[str] = []
     previous: Piece | None = None
     gap: set[Kind] = set()
-    for piece in scan(command.source, command.dialect):
-        if piece.kind is Kind.COMMENT and command.dialect.is_query:
-            # On one line, it would hide the rest of the query.
-            gap.add(Kind.SPACE)
-            continue
+    for piece in pieces:
         if piece.kind in (Kind.SPACE, Kind.NEWLINE, Kind.LINE_WRAP, Kind.CONTINUATION):
             gap.add(piece.kind)
-            continue
-        if previous and gap:
-            written.append(_gap_between(previous, gap, piece))
-        written.append(unwrapped(piece) if piece.kind is Kind.WRAP else piece.text)
-        previous = piece
-        gap = set()
+        elif piece.kind is Kind.COMMENT and command.dialect.is_query:
+            # On one line, it would hide the rest of the query.
+            gap.add(Kind.SPACE)
+        else:
+            if previous and gap:
+                written.append(_gap_between(previous, gap, piece, has_lines))
+            written.append(unwrapped(piece) if piece.kind is Kind.WRAP else piece.text)
+            previous = piece
+            gap = set()
     return "".join(written)
 
 
@@ -226,13 +228,18 @@ def unwrapped(wrap: Piece) -> str:
     return "" if wrap.text in ("\\\n", "`\n") else " "
 
 
-def _gap_between(before: Piece, gap: set[Kind], after: Piece) -> str:
+def _gap_between(before: Piece, gap: set[Kind], after: Piece, has_lines: bool) -> str:
     if gap == {Kind.CONTINUATION}:
         return ""
     if gap == {Kind.SPACE}:
         return " "
-    if Kind.NEWLINE in gap or before.kind is Kind.COMMENT or before.quote == IN_HEREDOC:
+    if IN_HEREDOC in (before.quote, after.quote):
         return "\n"
-    opens = before.kind is Kind.OPENING and not before.text.endswith("{")
+    opens_block = before.kind is Kind.KEYWORD or before.text.endswith("{")
+    starts_line = has_lines and Kind.LINE_WRAP in gap and (opens_block or after.text == "}")
+    if starts_line or Kind.NEWLINE in gap or before.kind is Kind.COMMENT:
+        depth = before.depth - 1 if after.text in ("else", "elif", "do", "then") else min(before.depth, after.depth)
+        return "\n" + "  " * min(depth, _MAX_INDENT)
+    opens = before.kind is Kind.OPENING and not opens_block
     closes = after.kind is Kind.CLOSING and after.text != "}"
     return "" if opens or closes else " "

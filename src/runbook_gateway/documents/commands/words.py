@@ -5,6 +5,7 @@ from typing import NamedTuple
 from runbook_gateway.documents.commands.grammar import IN_HEREDOC, Dialect, Kind
 from runbook_gateway.documents.commands.syntax import Command, Piece, scan, unwrapped
 
+_DASHES = "-–—"
 _STAND_APART = (Kind.OPERATOR, Kind.HEREDOC, Kind.NEWLINE, Kind.COMMENT)
 
 
@@ -28,7 +29,8 @@ class Word(NamedTuple):
 
     @property
     def is_option(self) -> bool:
-        return self.text.startswith("-") and self.text.strip("-") != "" and not self.is_in_heredoc
+        """Also with a word processor's dash, so that such an option is set beside the one that was meant."""
+        return self.text[:1] in _DASHES and self.text.strip(_DASHES) != "" and not self.is_in_heredoc
 
     @property
     def is_in_heredoc(self) -> bool:
