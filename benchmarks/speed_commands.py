@@ -29,7 +29,7 @@ USUAL_PROPOSALS = {
 
 
 def written(number: int) -> str:
-    return f"fleetctl {VERBS[number % len(VERBS)]} <pod> -n shop --shard={number} --reason 'planned work' --wait"
+    return f"fleetctl {VERBS[number % len(VERBS)]} <pod> -n shop --shard={number}"
 
 
 def proposed(number: int) -> str:
@@ -41,7 +41,7 @@ def as_many_as_fit(parts: list[str], separator: str) -> str:
 
 
 def long_proposals() -> dict[str, str]:
-    steps = [proposed(number).replace("web-1", "web-" + "1" * 25) for number in range(COMMANDS)]
+    steps = [proposed(number) for number in range(COMMANDS)]
     return {
         "one command of many words": as_many_as_fit([proposed(7), *(f"--o{n}" for n in range(5000))], " "),
         "one command with one long value": proposed(7).replace("web-1", "w" * (PROPOSAL_CHARS - 100)),

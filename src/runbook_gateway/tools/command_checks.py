@@ -69,7 +69,7 @@ def command_answer(proposed: str, commands: list["WrittenCommand"], cited: str) 
     try:
         procedure = check_procedure(proposed, commands, cited)
     except TooManyCommands:
-        message = f"`command` holds more than {MAX_COMMANDS} commands. Check them a section at a time."
+        message = f"`command` holds more than {MAX_COMMANDS:,} commands. Check them a section at a time."
         raise Refusal("invalid_arguments", message) from None
     entries: list[OneOfCommands] = [{"match": procedure.worst.match}]
     if len(procedure.checks) > 1:

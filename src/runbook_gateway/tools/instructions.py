@@ -9,5 +9,6 @@ INSTRUCTIONS = (
     "is `changed` or `absent`, say that it is not the runbook's. "
     "Start from an alert with find_runbook_for_alert, which takes its name or the whole notification as it arrived, "
     "or from a symptom with search_runbooks. When you search, give `also`: about three rephrasings, in the words "
-    "that a runbook's title would use."
+    "that a runbook's title would use. Paste an error or a log line as it is. A strong hit comes with its `reading`: "
+    "use and cite that, and call read_runbook only for another section or a `next_cursor`."
 )

@@ -82,9 +82,9 @@ def describe(differences: Sequence[Difference]) -> str:
     phrases = []
     for (is_added, is_dropped), group in groupby(differences, lambda each: (not each.written, not each.proposed)):
         if is_added:
-            phrases.append("adds " + _code(" ".join(each.proposed or "" for each in group)))
+            phrases.append("adds " + _words([each.proposed or "" for each in group]))
         elif is_dropped:
-            phrases.append("drops " + _code(" ".join(each.written or "" for each in group)))
+            phrases.append("drops " + _words([each.written or "" for each in group]))
         else:
             phrases += [f"has {_code(each.proposed or '')} for {_code(each.written or '')}" for each in group]
     if len(phrases) > _CHANGES_DESCRIBED:
@@ -92,5 +92,10 @@ def describe(differences: Sequence[Difference]) -> str:
     return ", ".join(phrases)
 
 
-def _code(words: str) -> str:
-    return markdown_code(shorten(words, _CHARS_DESCRIBED))
+def _words(words: list[str]) -> str:
+    more = ["…"] if len(words) > _CHANGES_DESCRIBED else []
+    return " ".join([*map(_code, words[:_CHANGES_DESCRIBED]), *more])
+
+
+def _code(word: str) -> str:
+    return markdown_code(shorten(word, _CHARS_DESCRIBED))

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Literal
 
 from runbook_gateway.documents.commands.alignment import Difference, Pair, unequal_pairs
 from runbook_gateway.documents.commands.destructive import is_destructive
 from runbook_gateway.documents.commands.examples import Examples
 from runbook_gateway.documents.commands.grammar import Dialect, Kind
-from runbook_gateway.documents.commands.nearness import Profile, nearest, nearness, profile_of
+from runbook_gateway.documents.commands.nearness import Neighbours, Profile, profile_of
 from runbook_gateway.documents.commands.proposals import as_it_will_run
 from runbook_gateway.documents.commands.syntax import Command
 from runbook_gateway.documents.commands.templates import Template
@@ -39,7 +39,7 @@ class CommandCheck:
 
 
 def check_command(proposed: str, commands: Iterable["WrittenCommand"]) -> CommandCheck:
-    return Checker(commands).checks(as_it_will_run(proposed))[0]
+    return Checker(list(commands)).outcome(as_it_will_run(proposed)).best
 
 
 class _Proposal:
@@ -66,7 +66,10 @@ class _Written:
 
     def __init__(self, command: Command) -> None:
         self.template = Template(command)
-        self.places: list[WrittenCommand] = []
+        # Among all the runbook's commands, apart for those in inline code.
+        self.in_blocks: list[int] = []
+        self.inline: list[int] = []
+        self.is_doubtful = True
         self.literals = frozenset(word.text for word in self.template.words if not word.placeholders)
 
     @cached_property
@@ -74,71 +77,88 @@ class _Written:
         return _is_destructive(self.template.words)
 
 
+class Outcome:
+    """A proposal's check, at each of the places where the runbook has the command that it is nearest to."""
+
+    def __init__(
+        self, proposed: str, commands: list["WrittenCommand"], found: list[tuple[_Written, CommandCheck]]
+    ) -> None:
+        self._proposed = proposed
+        self._commands = commands
+        # Inline code may be a mere mention, so it counts only for a command that no block has.
+        in_blocks = [(written.in_blocks, check) for written, check in found if written.in_blocks]
+        self._found = in_blocks or [(written.inline, check) for written, check in found]
+
+    @cached_property
+    def positions(self) -> list[int]:
+        """In order. Empty if nothing is near."""
+        return sorted(position for positions, _ in self._found for position in positions)
+
+    def at(self, position: int) -> CommandCheck:
+        [check] = [check for positions, check in self._found if position in positions]
+        return replace(check, written=self._commands[position])
+
+    @property
+    def best(self) -> CommandCheck:
+        if not self._found:
+            return CommandCheck("absent", self._proposed, is_destructive(self._proposed))
+        # `get pod web` says more about `get pod web` than `get pod <pod>` does.
+        positions, _ = min(self._found, key=lambda each: len(each[1].values))
+        return self.at(positions[0])
+
+
 class Checker:
     """A runbook's commands, each parsed once however many proposals are checked against them."""
 
-    def __init__(self, commands: Iterable["WrittenCommand"]) -> None:
-        distinct: dict[Command, _Written] = {}
+    def __init__(self, commands: list["WrittenCommand"]) -> None:
+        self._commands = commands
+        distinct = {command: _Written(command) for command in dict.fromkeys(each.command for each in commands)}
+        for position, each in enumerate(commands):
+            written = distinct[each.command]
+            (written.inline if each.inline else written.in_blocks).append(position)
+            written.is_doubtful = written.is_doubtful and each.is_doubtful
         self._by_dialect: dict[Dialect, list[_Written]] = {}
-        for written in commands:
-            if written.command not in distinct:
-                distinct[written.command] = _Written(written.command)
-                self._by_dialect.setdefault(written.command.dialect, []).append(distinct[written.command])
-            distinct[written.command].places.append(written)
-        self._profiles: dict[Dialect, list[Profile]] = {}
-        self._proposals: dict[str, dict[Dialect, _Proposal]] = {}
-
-    def checks(self, proposed: str) -> list[CommandCheck]:
-        """The best first. There are several where the runbook has the command in several places."""
-        found = self._same(proposed) or self._nearest(proposed)
-        if not found:
-            return [CommandCheck("absent", proposed, is_destructive(proposed))]
-        checks = [replace(check, written=place) for written, check in found for place in written.places]
-        return sorted(checks, key=_preference)
+        for command, written in distinct.items():
+            self._by_dialect.setdefault(command.dialect, []).append(written)
+        self._readings = cache(_Proposal)
+        self._same = cache(self._find_same)
+        self._neighbours = cache(self._find_neighbours)
 
     def has(self, proposed: str) -> bool:
         """Whether it is the same as one of them."""
         return bool(self._same(proposed))
 
-    def _readings(self, proposed: str) -> dict[Dialect, _Proposal]:
-        if proposed not in self._proposals:
-            self._proposals[proposed] = {dialect: _Proposal(proposed, dialect) for dialect in self._by_dialect}
-        return self._proposals[proposed]
+    def outcome(self, proposed: str) -> Outcome:
+        found = self._same(proposed) or self._nearest(proposed)
+        return Outcome(proposed, self._commands, found)
 
-    def _same(self, proposed: str) -> list[tuple[_Written, CommandCheck]]:
+    def _find_same(self, proposed: str) -> list[tuple[_Written, CommandCheck]]:
         found = []
-        for dialect, proposal in self._readings(proposed).items():
-            for written in self._by_dialect[dialect]:
-                if not written.literals <= proposal.texts:
-                    continue
+        for dialect, commands in self._by_dialect.items():
+            proposal = self._readings(proposed, dialect)
+            texts = proposal.texts
+            for written in [written for written in commands if written.literals <= texts]:
                 values = written.template.values_in(written.template.without_own_comments(proposal.words))
                 if values is not None and not _turns_destructive(written, proposal, values):
                     destructive = written.is_destructive or proposal.is_destructive
-                    found.append((written, CommandCheck("same", proposal.text, destructive, values=values)))
+                    found.append((written, CommandCheck("same", proposed, destructive, values=values)))
         return found
+
+    def _find_neighbours(self, dialect: Dialect) -> Neighbours:
+        return Neighbours([profile_of(written.template.words, dialect) for written in self._by_dialect[dialect]])
 
     def _nearest(self, proposed: str) -> list[tuple[_Written, CommandCheck]]:
         candidates = []
-        for dialect, proposal in self._readings(proposed).items():
-            commands = self._by_dialect[dialect]
-            if dialect not in self._profiles:
-                self._profiles[dialect] = [profile_of(written.template.words, dialect) for written in commands]
-            for place in nearest(proposal.profile, self._profiles[dialect]):
-                candidates.append(
-                    (commands[place], proposal, nearness(proposal.profile, self._profiles[dialect][place]))
-                )
+        for dialect, commands in self._by_dialect.items():
+            proposal = self._readings(proposed, dialect)
+            for nearness, place in self._neighbours(dialect).nearest(proposal.profile):
+                candidates.append((nearness, commands[place], proposal))
         # A mention of a program, or a line of output, is the nearest only if no step is near.
-        candidates.sort(key=lambda each: (all(place.is_doubtful for place in each[0].places), -each[2]))
-        adapted = [(written, check) for written, proposal, _ in candidates if (check := _adapted(written, proposal))]
-        if adapted:
-            return [min(adapted, key=lambda each: len(each[1].differences))]
-        return [(written, _changed(written, proposal)) for written, proposal, _ in candidates[:1]]
-
-
-def _preference(check: CommandCheck) -> tuple[bool, int]:
-    """Inline code may be a mere mention, and `get pod web` says more about `get pod web` than `get pod <pod>` does."""
-    assert check.written
-    return check.written.inline, len(check.values)
+        candidates.sort(key=lambda each: (each[1].is_doubtful, -each[0]))
+        for _, written, proposal in candidates:
+            if adapted := _adapted(written, proposal):
+                return [(written, adapted)]
+        return [(written, _changed(written, proposal)) for _, written, proposal in candidates[:1]]
 
 
 def _is_destructive(words: list[Word]) -> bool:

@@ -115,7 +115,10 @@ class CodeReader:
 
     def dialect_at(self, number: int) -> Dialect:
         prompt, text = self._stripped[number]
-        return appearance.dialect_of(text.lstrip(), prompt, self._labelled)
+        dialect = appearance.dialect_of(text.lstrip(), prompt, self._labelled)
+        if self._is_foreign and dialect is Dialect.SHELL and not prompt and not text.endswith("\\"):
+            return dialect if appearance.is_like_command(text.lstrip()) else Dialect.OTHER
+        return dialect
 
     def end_of_comment(self, first: int) -> int | None:
         """The line after a comment or a blank line. None if the line has code."""

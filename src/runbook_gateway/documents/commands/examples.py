@@ -147,7 +147,7 @@ class Examples:
             return True
         if self._dialect.is_shell:
             return _is_shell_example(old, new, bool(lead), setting)
-        return bool(lead) or _is_example_in_code(old, setting, self._dialect)
+        return bool(lead) or _is_example_in_code(old, new, setting, self._dialect)
 
 
 def _as_one_value(word: str) -> list[str]:
@@ -229,16 +229,18 @@ def _is_options_argument(word: str, setting: _Setting) -> bool:
     return subcommand_follows or (len(option) == 2 and option[1] not in "vqy" and not verbs_in(word))
 
 
-def _is_example_in_code(word: str, setting: _Setting, dialect: Dialect) -> bool:
+def _is_example_in_code(word: str, new: str, setting: _Setting, dialect: Dialect) -> bool:
     """For an unquoted word of a query or a program."""
-    previous = setting.before[-1] if setting.before else ""
+    previous = setting.before[-1] if setting.before else setting.program
     following = setting.after[0] if setting.after else ""
     if following == "(" or word.endswith(("(", ":")) or (following in _COMPARISONS and not _NUMBER.fullmatch(word)):
         return False
     if _NUMBER.fullmatch(word) or (previous in _COMPARISONS and re.fullmatch(r"\w++", word)):
         return True
+    is_argument = previous.endswith(("(", "[", ",", ":")) and following[:1] in (")", "]", ",")
+    if is_argument and word.isidentifier() and (_NUMBER.fullmatch(new) or "_" in word):
+        return True
     if dialect is Dialect.SQL:
         is_name = bool(re.search(r"[_.\d]", word)) and not word.lower().startswith(("pg_", "current_"))
         return is_name or _PLACEHOLDER_WORD.search(word) is not None
-    is_argument = previous.endswith(("(", "[", ",", ":")) and following[:1] in (")", "]", ",")
-    return is_argument and re.fullmatch(r"\w++", word) is not None and (word.isupper() or "_" in word or word == "id")
+    return is_argument and _CAPITALS.fullmatch(word) is not None

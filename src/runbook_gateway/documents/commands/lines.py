@@ -140,11 +140,12 @@ class Lines:
         if self._lines[first].prompt and not by_indentation:
             return False
         text = text.lstrip()
-        if dialect is Dialect.WINDOWS and text.startswith("{") and self._lines[end - 1].text[-1] != "}":
+        awaits_body = dialect is Dialect.WINDOWS or self._lines[first].text.lstrip().startswith("function ")
+        if awaits_body and text.startswith("{") and not self._lines[end - 1].text.endswith("}"):
             return True
         if not by_indentation:
             return False
-        if _CLOSER.match(text) or _NEXT_PART.match(text):
+        if (_CLOSER.match(text) and end > first + 1) or _NEXT_PART.match(text):
             return True
         if self._indent(following) > self._indent(first):
             is_its_output = end == first + 1 and (is_like_output(text) or self._lines[first].text.endswith(";"))

@@ -1,7 +1,7 @@
 """Which of many commands does the same thing as another: the program and the verbs count, and values hardly."""
 
-import heapq
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 from runbook_gateway.documents.commands.calls import invocations, main_program, program_name
@@ -11,6 +11,7 @@ from runbook_gateway.documents.commands.words import Word
 
 # A subcommand, a task, or a method with its bracket.
 _ACTION = re.compile(r"[A-Za-z][A-Za-z:._-]*+(?=[(\[]|$)")
+_COMPARED = 30
 _SHORTLISTED = 6
 
 
@@ -23,6 +24,8 @@ class Profile(NamedTuple):
     verbs: frozenset[str]
     # Its words, with each option apart from its argument.
     words: frozenset[str]
+    # As text, to be looked up like a word.
+    length_in_words: str
 
 
 def profile_of(words: list[Word], dialect: Dialect) -> Profile:
@@ -42,7 +45,7 @@ def profile_of(words: list[Word], dialect: Dialect) -> Profile:
                 actions.add(action[0].lower())
         follows_option = word.is_option and "=" not in word.text
     parts = {part for word in words if word.kind is not Kind.OPERATOR for part in word.text.lower().split("=", 1)}
-    return Profile(frozenset(programs), frozenset(actions), frozenset(verbs), frozenset(parts))
+    return Profile(frozenset(programs), frozenset(actions), frozenset(verbs), frozenset(parts), f"{len(words)} words")
 
 
 def is_near(one: Profile, other: Profile) -> bool:
@@ -67,15 +70,42 @@ def nearness(one: Profile, other: Profile) -> float:
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / len(one | other) if one or other else 1
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared) if one or other else 1
 
 
-def nearest(wanted: Profile, profiles: list[Profile]) -> list[int]:
-    """The places of the few nearest, the nearest first. A rough count narrows them down, since there may be many."""
-    rough = [
-        3 * len(wanted.actions & profile.actions) - len(profile.actions) + len(wanted.words & profile.words)
-        for profile in profiles
-    ]
-    narrowed = heapq.nlargest(8 * _SHORTLISTED, range(len(profiles)), key=rough.__getitem__)
-    near = [place for place in narrowed if is_near(wanted, profiles[place])]
-    return heapq.nlargest(_SHORTLISTED, near, key=lambda place: nearness(wanted, profiles[place]))
+class Neighbours:
+    """Many commands, in which to look for the nearest to another."""
+
+    def __init__(self, profiles: list[Profile]) -> None:
+        self._profiles = profiles
+        self._places: dict[str, set[int]] = defaultdict(set)
+        if len(profiles) > _COMPARED:
+            for place, profile in enumerate(profiles):
+                for feature in (
+                    *profile.programs,
+                    *profile.verbs,
+                    *profile.actions,
+                    profile.length_in_words,
+                    *profile.words,
+                ):
+                    self._places[feature].add(place)
+
+    def nearest(self, wanted: Profile) -> list[tuple[float, int]]:
+        """The nearness and the place of the few nearest, the nearest first."""
+        near = [place for place in self._narrowed(wanted) if is_near(wanted, self._profiles[place])]
+        scored = [(nearness(wanted, self._profiles[place]), place) for place in near]
+        return sorted(scored, key=lambda each: -each[0])[:_SHORTLISTED]
+
+    def _narrowed(self, wanted: Profile) -> list[int]:
+        """Those with its program, then those of them with its verb, and so on until few enough are left."""
+        if len(self._profiles) <= _COMPARED:
+            return list(range(len(self._profiles)))
+        options = sorted(word for word in wanted.words if word.startswith("-"))
+        by_weight = [*sorted(wanted.programs), *sorted(wanted.verbs), *sorted(wanted.actions), *options]
+        places: set[int] | None = None
+        for feature in (*by_weight, wanted.length_in_words, *sorted(wanted.words)):
+            having = self._places.get(feature)
+            if having and (places is None or len(places) > _COMPARED):
+                places = having if places is None else (places & having or places)
+        return sorted(places or [])[:_COMPARED]

@@ -4,12 +4,12 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
 
-from runbook_gateway.documents.commands.checking import MATCHES, Checker, CommandCheck
+from runbook_gateway.documents.commands.checking import MATCHES, Checker, CommandCheck, Outcome
 from runbook_gateway.documents.commands.finding import WrittenCommand
 from runbook_gateway.documents.commands.grammar import Dialect
 from runbook_gateway.documents.commands.proposals import as_it_will_run, split_proposal
 
-MAX_COMMANDS = 200
+MAX_COMMANDS = 1000
 # For each dialect, a language of blocks that are cut in that way.
 _LANGUAGES = {
     Dialect.SHELL: "sh",
@@ -19,7 +19,7 @@ _LANGUAGES = {
     Dialect.OTHER: "other",
 }
 # A command that a page has more often than this is placed at one of the first.
-_MAX_STARTS = 100
+_MAX_STARTS = 50
 
 
 class TooManyCommands(Exception):
@@ -56,8 +56,8 @@ def check_procedure(proposed: str, commands: list[WrittenCommand], cited: str = 
     # The runbook may have `a; b` on one line.
     if parts != [whole] and (not parts or checker.has(whole)):
         parts = [whole]
-    checked = {part: checker.checks(part) for part in dict.fromkeys(parts)}
-    return _in_runbooks_order([checked[part] for part in parts], commands)
+    outcomes = {part: checker.outcome(part) for part in dict.fromkeys(parts)}
+    return _in_runbooks_order([outcomes[part] for part in parts], commands)
 
 
 def _parts(proposed: str, commands: list[WrittenCommand], cited: str, checker: Checker) -> list[str]:
@@ -74,36 +74,22 @@ def _parts(proposed: str, commands: list[WrittenCommand], cited: str, checker: C
     return min(within_limit, key=lambda parts: sum(len(part.split()) for part in parts if not checker.has(part)))
 
 
-def _in_runbooks_order(alternatives: list[list[CommandCheck]], commands: list[WrittenCommand]) -> ProcedureCheck:
+def _in_runbooks_order(outcomes: list[Outcome], commands: list[WrittenCommand]) -> ProcedureCheck:
     """Where the runbook has a command several times, the place is chosen that suits the others best."""
-    if len(alternatives) == 1:
-        return ProcedureCheck(alternatives[0][:1], [], is_in_order=True)
-    # Two places can be equal in every field, so they are told apart by identity.
-    positions = {id(written): position for position, written in enumerate(commands)}
-    placed = [_by_position(checks, positions) for checks in alternatives]
-    wanted = [sorted(places) for places in placed if places]
+    wanted = [outcome.positions for outcome in outcomes if outcome.positions]
+    if len(wanted) < 2:
+        return ProcedureCheck([outcome.best for outcome in outcomes], [], is_in_order=True)
     steps = [position for position, written in enumerate(commands) if not written.inline and not written.is_doubtful]
-    routes = [_route(start, wanted) for start in wanted[0][:_MAX_STARTS]] if wanted else [[]]
+    routes = [_route(start, wanted) for start in wanted[0][:_MAX_STARTS]]
     route = min(routes, key=lambda route: (_steps_back(route), len(_left_out(route, steps))))
 
     remaining = iter(route)
-    checks = [
-        places[next(remaining)] if places else others[0] for places, others in zip(placed, alternatives, strict=True)
-    ]
-    # One step may be repeated for other values, such as for a second pod.
-    repeats = len(route) > len({(id(check.written), check.proposed) for check in checks if check.written})
+    checks = [outcome.at(next(remaining)) if outcome.positions else outcome.best for outcome in outcomes]
+    # A step may be repeated for other values, such as for a second pod, but not just as it was.
+    placed = [check.proposed for check in checks if check.written]
+    repeats = len(set(zip(route, placed, strict=True))) < len(route)
     skipped = [commands[position] for position in _left_out(route, steps)]
     return ProcedureCheck(checks, skipped, is_in_order=not _steps_back(route) and not repeats)
-
-
-def _by_position(checks: list[CommandCheck], positions: dict[int, int]) -> dict[int, CommandCheck]:
-    """Inline code counts only for a command that no block has."""
-    best = checks[0].written
-    if best is None:
-        return {}
-    return {
-        positions[id(check.written)]: check for check in checks if check.written and check.written.inline == best.inline
-    }
 
 
 def _route(start: int, wanted: list[list[int]]) -> list[int]:
@@ -120,8 +106,6 @@ def _steps_back(route: list[int]) -> int:
 
 
 def _left_out(route: list[int], steps: list[int]) -> list[int]:
-    if not route:
-        return []
     taken = set(route)
     between = steps[bisect_right(steps, min(route)) : bisect_right(steps, max(route))]
     return [position for position in between if position not in taken]

@@ -19,7 +19,8 @@ def as_it_will_run(proposed: str, cited: str = "") -> str:
     lines = _TRAILING_SPACE.sub("", proposed.replace("\r\n", "\n")).strip("\n").split("\n")
     prompts = [_prompt(line, cited) for line in lines]
     if len(lines) == 1 and not prompts[0]:
-        return re.sub(r"^[#>] +", "", lines[0].lstrip(" \t"))
+        line = lines[0].lstrip(" \t")
+        return re.sub(r"^[#>] +", "", line) if line.startswith("#") or prompt_of(line) else line
     # Without a first prompt, what looks like one is a redirection, or part of a here-document.
     first = next((number for number, line in enumerate(lines) if not line.lstrip().startswith("#")), 0)
     if prompts[first]:

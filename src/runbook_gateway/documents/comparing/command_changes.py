@@ -6,14 +6,11 @@ from typing import NamedTuple
 
 from runbook_gateway.documents.commands.alignment import Difference, Pair, unequal_pairs
 from runbook_gateway.documents.commands.finding import WrittenCommand, written_commands
-from runbook_gateway.documents.commands.nearness import Profile, nearest, nearness, profile_of, shares_half
+from runbook_gateway.documents.commands.nearness import Neighbours, Profile, profile_of, shares_half
 from runbook_gateway.documents.commands.syntax import Command
 from runbook_gateway.documents.commands.words import Word, words_of
 from runbook_gateway.documents.comparing.comparison import Comparison
 from runbook_gateway.documents.document import Document
-
-# Each added command is set against each removed one. Past this, the page was rewritten, and they are just listed.
-_MAX_PAIRS = 250_000
 
 
 class Revised(NamedTuple):
@@ -46,18 +43,18 @@ def _text_at(side: Revised, place: int | None) -> str | None:
 
 def changed_commands(old: Document, new: Document, comparison: Comparison) -> list[ChangedCommand]:
     """In the new revision's order."""
-    if not 0 < len(comparison.removed_commands) * len(comparison.added_commands) <= _MAX_PAIRS:
+    if not comparison.removed_commands or not comparison.added_commands:
         return []
     removed = _revised(old, comparison.removed_commands)
     added = _revised(new, comparison.added_commands)
-    profiles = [command.profile for command in removed]
+    neighbours = Neighbours([command.profile for command in removed])
     candidates = []
     for new_place, after in enumerate(added):
-        for old_place in nearest(after.profile, profiles):
+        for nearness, old_place in neighbours.nearest(after.profile):
             before = removed[old_place]
             is_same_section = before.written.section == after.written.section
             if is_same_section or shares_half(before.profile, after.profile):
-                candidates.append((-nearness(before.profile, after.profile) - is_same_section, new_place, old_place))
+                candidates.append((-nearness - is_same_section, new_place, old_place))
 
     predecessors: dict[int, int] = {}
     taken = set()
