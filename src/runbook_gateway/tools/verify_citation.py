@@ -83,6 +83,7 @@ def verify_citation(view: CallerView, arguments: VerifyArguments) -> Verificatio
     if isinstance(located, Withdrawn):
         result["message"] = located.explanation
         result["commit"] = located.commit
+        result["text"] = None if arguments.quote or arguments.command else located.text
         result["replaced_by"] = str(located.replacement.id) if located.replacement else None
     elif isinstance(located, CitedFile):
         _verify_file(result, view, located, arguments)
