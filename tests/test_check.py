@@ -80,6 +80,13 @@ CASES = [
         a("[x](c.md)") | {"c.md": page("C", status="deprecated")},
         {},
     ),
+    ("suspicious-command", a("```sh\nkubectl get pods –n mail\n```"), a("```sh\necho 'a –n'\n```"), {}),
+    (
+        "suspicious-command",
+        a('--8<-- "part.md"') | {"../part.md": "```sh\nkubectl get pods –n mail\n```"},
+        a('--8<-- "part.md"') | {"../part.md": "```sh\nkubectl get pods -n mail\n```"},
+        {},
+    ),
     ("placeholder", a("1. TODO: steps"), a("Read the TODO list.\n```\nTODO\n```"), {}),
     ("alert-link", alerting(linked("X", "runbooks/c.md")), alerting(linked("X", "runbooks/{{ $labels.x }}.md")), RULES),
     ("alert-link", alerting(linked("X", "b.md#gone")), alerting(linked("X", "b.md#fix")), RULES),

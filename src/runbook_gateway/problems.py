@@ -46,6 +46,7 @@ _WARNINGS = (
     "retired-link",
     "uncertain-link",
     "placeholder",
+    "suspicious-command",
     "alert-without-runbook",
     "alert-conflict",
     "unknown-alert",

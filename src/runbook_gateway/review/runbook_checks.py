@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from runbook_gateway.catalog.catalog import Catalog, aliases_of
-from runbook_gateway.catalog.includes import within
+from runbook_gateway.catalog.includes import flattened, within
 from runbook_gateway.catalog.links.resolver import LinkResolver
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.commands.suspicious import suspicious_commands
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import standard_key
 from runbook_gateway.documents.markdown.outline import Section, slug
@@ -64,6 +65,18 @@ def body_findings(entry: Entry, policy: Policy) -> Iterator[Finding]:
     for line in _placeholder_lines(document):
         message = "A placeholder stands where steps should be. Write them, or say whom to call."
         yield finding(entry.path, Problem("placeholder", line, message))
+    for problem in _suspicious_commands(entry):
+        yield finding(entry.path, problem)
+
+
+def _suspicious_commands(entry: Entry) -> Iterator[Problem]:
+    """One in an included file is reported at the line of the page that brings it in."""
+    yield from suspicious_commands(entry.document)
+    for outermost in entry.file.includes:
+        line = entry.document.line_at(outermost.directive.start)
+        for include in flattened((outermost,)):
+            for problem in suspicious_commands(include.page) if include.page else ():
+                yield Problem(problem.kind, line, f"In the included {include.path}: {problem.message}")
 
 
 def _sections_headed(entry: Entry, title: str) -> Iterator[tuple[Document, Section]]:
