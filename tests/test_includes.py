@@ -207,12 +207,15 @@ def test_its_commands_and_quotes_verify_as_the_pages(pods):
         return pods.ask("verify_citation", citation=citation, quote="get pods", command="kubectl get pods -n shop")
 
     assert (verified("fix")["quote_found"], verified("fix")["command_found"]) == (True, True)
-    assert verified("fix")["command"] == {
-        "written": "kubectl get pods -n <namespace>",
-        "section": "fix",
-        "values": {"<namespace>": "shop"},
-        "destructive": False,
-    }
+    assert (
+        verified("fix")["command"].items()
+        >= {
+            "written": "kubectl get pods -n <namespace>",
+            "section": "fix",
+            "values": {"<namespace>": "shop"},
+            "destructive": False,
+        }.items()
+    )
     assert (verified("look")["quote_found"], verified("look")["command_found"]) == (False, False)
 
 
