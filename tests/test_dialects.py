@@ -48,7 +48,7 @@ def test_commands_and_links_count_inside_any_container(text, path):
     "text, path",
     [
         ("import Chart from './gizmo.js';\nexport const a = `rm -rf gizmo`;\n\nWords.", "a.mdx"),
-        ('Words <Card href="gizmo.md" text={`rm -rf [a](b)`} />.\n\n{/* [gizmo](gone.md)\n\n# x */}', "a.mdx"),
+        ('Words <Card icon="gizmo.md" text={`rm -rf [a](b)`} />.\n\n{/* [gizmo](gone.md)\n\n# x */}', "a.mdx"),
         ("<%\n# gizmo\n`rm -rf /`\n\n[a](b)\n%>\nWords <%= link_to '[gizmo](x)' %>.", "a.md.erb"),
         ("Words https://example.com/<%= gizmo %>\n\n[x](<%= url %>)", "a.md.erb"),
         ('Words.\n\n--8<-- "gizmo.md"\n\n--8<--\ngizmo/a.md\n--8<--\n\n{% include "[gizmo](x)" %}', "a.md"),

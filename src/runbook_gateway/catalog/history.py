@@ -227,4 +227,4 @@ class History:
         checkout = entry.checkout
         if revision.summary.digest == entry.document.digest or not checkout or not revision.version:
             return entry.document
-        return document_of(checkout.repository, revision.version.blob, revision.path)
+        return document_of(checkout.repository, revision.version.blob, revision.path, entry.document.site)

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.dialects import dialect_of
-from runbook_gateway.documents.document import MAX_BYTES, Document, parse_document
+from runbook_gateway.documents.document import MAX_BYTES, Document, parse_document, parse_page
+from runbook_gateway.generators.site import Site
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.sources.commits import Commit
 from runbook_gateway.sources.git import GitError, Repository
@@ -81,8 +81,8 @@ _summaries_lock = threading.Lock()
 
 
 @cache
-def _known_summaries() -> MutableMapping[str, Summary]:
-    """A blob's ID names its content, so what is learned about one holds across reloads and repositories."""
+def _known_summaries() -> MutableMapping[tuple[Repository, str], Summary]:
+    """A blob's ID names its content, so what is learned holds across reloads. Another clone may lack the blob."""
     from cachetools import LRUCache  # kept off the path to a first read
 
     return LRUCache(_SUMMARIES_KEPT)
@@ -93,20 +93,20 @@ def summaries_of(repository: Repository, blobs: Iterable[str]) -> dict[str, Summ
     wanted = set(blobs)
     with _summaries_lock:
         known = _known_summaries()
-        found = {blob: known[blob] for blob in wanted if blob in known}
+        found = {blob: known[repository, blob] for blob in wanted if (repository, blob) in known}
     missing = list(wanted - found.keys())
     for blob, data in zip(missing, repository.blobs(missing, MAX_BYTES + 1), strict=True):
         if data is not None:
             found[blob] = summary_of(parse_document(data))
             with _summaries_lock:
-                known[blob] = found[blob]
+                known[repository, blob] = found[blob]
     return found
 
 
 @lru_cache(maxsize=16)
-def document_of(repository: Repository, blob: str, path: str) -> Document:
+def document_of(repository: Repository, blob: str, path: str, site: Site) -> Document:
     """Raises GitError."""
     [data] = repository.blobs([blob], MAX_BYTES + 1)
     if data is None:
         raise GitError("this clone lacks that revision's content")
-    return parse_document(data, dialect_of(path))
+    return parse_page(data, path, site)

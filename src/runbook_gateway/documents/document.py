@@ -5,19 +5,22 @@ import hashlib
 import re
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from runbook_gateway.documents import front_matter
-from runbook_gateway.documents.dialects import Dialect
+from runbook_gateway.documents.dialects import Dialect, dialect_of
 from runbook_gateway.documents.front_matter_block import MAX_BYTES as FRONT_MATTER_BYTES
 from runbook_gateway.documents.header import NO_HEADER, FrontMatter, Header
 from runbook_gateway.documents.markdown.blocks import Markdown
 from runbook_gateway.documents.markdown.outline import Outline, Section, outline_of
-from runbook_gateway.documents.masking import mask, masked
+from runbook_gateway.documents.masking import mask, masked, safe_text
 from runbook_gateway.documents.unsafe_text import conflict_markers, hidden_text
+from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.unknown import UNKNOWN, site_of_file
 from runbook_gateway.ids import DIGEST_CHARS
-from runbook_gateway.problems import INVALIDATING, Problem
+from runbook_gateway.problems import INVALIDATING, UNSUPPORTED, Problem
+from runbook_gateway.text import shorten
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_LINES = 50_000
@@ -41,6 +44,9 @@ class Document:
     dialect: Dialect = "markdown"
     # Front matter that a plain Markdown reader takes for text. Its headings count when repeats are numbered.
     shown_above: str = ""
+    site: Site = UNKNOWN
+    # For a page with its includes written in: the page, and where each offset into it has gone.
+    written_from: "tuple[Document, Callable[[int], int]] | None" = None
     _outline: Outline | None = field(default=None, init=False, repr=False)
     _parsing: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
     _heading: str | None = field(default=None, init=False, repr=False)
@@ -74,18 +80,21 @@ class Document:
     def outline(self) -> Outline:
         if self._outline is None:
             with self._parsing:
-                self._outline = self._outline or self._outline_of(Markdown(self.body, self.dialect))
+                self._outline = self._outline or self._outline_of(Markdown(self.body, self.dialect, self.site))
         return self._outline
 
     def markdown(self) -> Markdown:
         """Parse the body afresh. The outline comes from the same parse, if it is still to be made."""
-        markdown = Markdown(self.body, self.dialect)
+        markdown = Markdown(self.body, self.dialect, self.site)
         # Sections are compared by identity, so a document must only ever have one outline.
         with self._parsing:
             self._outline = self._outline or self._outline_of(markdown)
         return markdown
 
     def _outline_of(self, markdown: Markdown) -> Outline:
+        if self.written_from:
+            page, offset_of = self.written_from
+            return outline_of(markdown, self.meta.title, earlier=page.outline.moved(offset_of))
         return outline_of(markdown, self.meta.title, self.shown_above)
 
     @property
@@ -154,14 +163,14 @@ def unreadable(reason: str) -> Document:
     return Document("", NO_HEADER, "", 1, (problem,))
 
 
-def parse_document(data: bytes, dialect: Dialect = "markdown") -> Document:
+def parse_document(data: bytes, dialect: Dialect = "markdown", site: Site = UNKNOWN) -> Document:
     """Never raises: what is wrong with the file is in `problems`."""
     digest = digest_of(data)
     size = len(data)
     data = clean(data)
     refusal = _too_large(data, size) or _not_text(data) or _lfs_pointer(data)
     if refusal:
-        return Document(digest, _header_of_refused(data, dialect), "", 1, (refusal,), dialect)
+        return Document(digest, _header_of_refused(data, dialect), "", 1, (refusal,), dialect, site=site)
 
     text, credentials = mask(data.decode())
     header, body_start, is_shown_as_text = front_matter.split(text, dialect)
@@ -169,18 +178,30 @@ def parse_document(data: bytes, dialect: Dialect = "markdown") -> Document:
     unsafe = [conflict_markers(text), hidden_text(text, header, body_start, dialect)]
     problems = [*filter(None, unsafe), *header.problems]
     if dialect != "text" and (not body or body.isspace()):
-        problems.append(Problem("no-body", None, "The file has no body. Write the steps, or delete it."))
+        problems.append(_without_body(header, site))
     for credential in credentials:
         message = f"A credential ({credential.kind}) stands here. Revoke it, and say where to get one instead."
         problems.append(Problem("credential", credential.line, message))
     first_line = text.count("\n", 0, body_start) + 1
     shown_above = text[:body_start] if is_shown_as_text else ""
-    return Document(digest, header, body, first_line, tuple(problems), dialect, shown_above)
+    return Document(digest, header, body, first_line, tuple(problems), dialect, shown_above, site)
 
 
-def parse_text_file(data: bytes) -> Document:
+def parse_page(data: bytes, path: str, site: Site) -> Document:
+    """`site` is that of the folder. The file's name may say more."""
+    return parse_document(data, dialect_of(path), site_of_file(site, path))
+
+
+def parse_text_file(data: bytes, site: Site = UNKNOWN) -> Document:
     """A script, query or manifest: all body, with no sections or links."""
-    return parse_document(data, "text")
+    return parse_document(data, "text", site)
+
+
+def _without_body(header: Header, site: Site) -> Problem:
+    address = site.redirect(lambda key: value if isinstance(value := header.values.get(key), str) else "")
+    if address:
+        return Problem(UNSUPPORTED, None, f"The page only redirects to {shorten(safe_text(address), 500)}. Look there.")
+    return Problem("no-body", None, "The file has no body. Write the steps, or delete it.")
 
 
 def _lfs_pointer(data: bytes) -> Problem | None:

@@ -39,7 +39,8 @@ def hidden_text(text: str, header: Header, body_start: int, dialect: Dialect) ->
 
     # The rest depends on what is code. Parsing is slow, so it waits for a reason.
     if _hidden_by_entities(text) or (not text.isascii() and BIDI_CONTROLS.search(text)):
-        markdown = Markdown(text[body_start:], dialect)
+        # An assistant reads comments too, so no generator's marks are applied.
+        markdown = Markdown(text[body_start:], dialect, marks=())
         for block in markdown.blocks:
             characters = _hidden_in(markdown, block)
             if characters:

@@ -51,6 +51,10 @@ def in_ascii(title: str) -> str:
     return unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
 
 
+def with_smart_dashes(title: str) -> str:
+    return title.replace("---", "\N{EM DASH}").replace("--", "\N{EN DASH}")
+
+
 def numbered(
     headings: Sequence[Heading], anchor_for: Callable[[Heading], str], numbering: Numbering | None = None
 ) -> Anchors:

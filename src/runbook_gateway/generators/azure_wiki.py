@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from typing import Self
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from runbook_gateway.generators.anchors import Anchors, Heading, on_forge
 from runbook_gateway.generators.files import Files, folders_up_from, joined
@@ -29,3 +29,8 @@ class AzureWiki(Site):
 
     def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
         yield on_forge(headings, lambda title: title.lower().replace(" ", "-"))
+
+    def other_spellings(self, path: str) -> Iterator[str]:
+        # So ./Fail%2Dover.md leads to the file of that very name.
+        if "%" in path:
+            yield quote(path)

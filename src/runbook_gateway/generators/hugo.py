@@ -3,13 +3,28 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from runbook_gateway.generators.anchors import Anchors, Heading, numbered
-from runbook_gateway.generators.files import Files, joined, joined_url, setting, settings_in, text_setting
-from runbook_gateway.generators.site import FrontMatterText, Site
+from runbook_gateway.generators.anchors import Anchors, Heading, numbered, with_smart_dashes
+from runbook_gateway.generators.files import Files, holds, joined, joined_url, setting, settings_in, text_setting
+from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Tag
+from runbook_gateway.generators.page import Page
+from runbook_gateway.generators.parts import is_surely_text_file, may_be_text_file
+from runbook_gateway.generators.site import FrontMatterText, Locations, Origin, Site
+
+_SHORTCODE = r"\{\{[<%]\s*+(?P<slash>/)?\s*+(?P<name>\w[\w/-]{0,80}+)(?P<arguments>[^{}]{0,1000}?)/?[>%]\}\}"
+_ESCAPED = r"(\{\{[<%])/\*((?:[^*{]++|\*(?!/)|\{(?!\{[<%]))*+)\*/([>%]\}\})"
+_ARGUMENT = r"""(?:(?P<key>\w+)=)?(?:"(?P<quoted>[^"]*)"|`(?P<raw>[^`]*)`|'(?P<single>[^']*)'|(?P<bare>\S+))"""
+_FILE_KEYS = (None, "file", "filename", "path", "src", "source", "page")
+# Their argument is a destination or a caption, even when it looks like a file.
+_NOT_INCLUDING = r"ref$|link|button|card|figure|image|img|tab|details|expand|collaps|download|attach|^param$"
+_SURELY_INCLUDING = r"include|readfile|read-file|insert|import|embed|snippet|code.?sample"
+# Where themes' shortcodes are known to look, under the site's root.
+_USUAL_FOLDERS = ("content", "", "includes", "content/includes", "static", "assets", "examples", "shared")
 
 
+@dataclass(frozen=True)
 class Hugo(Site):
     name = "hugo"
     title = "Hugo"
@@ -20,6 +35,10 @@ class Hugo(Site):
         for extension in ("toml", "yaml", "yml", "json")
     )
 
+    themes: tuple[str, ...] = ()
+    # Other folders that it mounts among its content, each with its place there.
+    mounts: tuple[tuple[str, str], ...] = ()
+
     @classmethod
     def configured(cls, files: Files, root: str, settings_file: str) -> Self | None:
         settings = settings_in(files, settings_file)
@@ -27,7 +46,8 @@ class Hugo(Site):
         # Many other programs have a config.toml, and some of them a baseURL in it.
         content = joined(root, text_setting(settings, "contentDir") or "content")
         has_hugos_keys = any(setting(settings, key) is not None for key in ("baseURL", "contentDir", "theme"))
-        if not is_named_for_hugo and not (has_hugos_keys and files.exists(content)):
+        has_hugos_folders = any(files.exists(joined(root, name)) for name in ("layouts", "archetypes", "themes"))
+        if not is_named_for_hugo and not (files.exists(content) and (has_hugos_keys or has_hugos_folders)):
             return None
         if posixpath.basename(root) == "_default":
             return None
@@ -43,7 +63,15 @@ class Hugo(Site):
         url = text_setting(settings, "baseURL")
         if url and text_setting(settings, "defaultContentLanguageInSubdir").lower() == "true":
             url = joined_url(url, language)
-        return cls(root, folder, url, (joined(root, "archetypes"), joined(root, "themes"), *translations))
+        copies = (joined(root, "archetypes"), joined(root, "themes"), *translations)
+        themes = setting(settings, "theme")
+        names = tuple(name for name in (themes if isinstance(themes, list) else [themes]) if isinstance(name, str))
+        return cls(root, folder, url, copies, themes=names, mounts=tuple(_content_mounts(settings, root, folder)))
+
+    def parts(self) -> Iterator[Self]:
+        yield self
+        for folder, place in self.mounts:
+            yield replace(self, folder=folder, url=self.url and joined_url(self.url, place), mounts=())
 
     def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
         if front_matter("slug"):
@@ -52,12 +80,121 @@ class Hugo(Site):
             yield "/" + front_matter("url")
 
     def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
+        yield numbered(headings, lambda heading: _anchor(with_smart_dashes(heading.title)))
         yield numbered(headings, lambda heading: _anchor(heading.title))
         # Older versions go by the Markdown as typed, a link's address included.
         yield numbered(headings, lambda heading: _anchor(heading.typed))
+
+    def marks(self, page: Page) -> Iterator[Mark]:
+        for found in page.find(_ESCAPED, "/*"):
+            yield Tag(*found.span(), shows="".join(found.groups()))
+        opening = None
+        for found in page.find(_SHORTCODE, "{{"):
+            name = found["name"]
+            if found["slash"] and opening and opening["name"] == name:
+                yield _paired(opening, found)
+                opening = None
+            elif name in ("highlight", "comment") and not found["slash"] and not page.is_in_code(found.start()):
+                opening = found
+            else:
+                yield from self._shortcode(found, page)
+
+    def _shortcode(self, found: re.Match[str], page: Page) -> Iterator[Mark]:
+        name = found["name"].lower()
+        paths = [value for key, value in _arguments(found) if key in _FILE_KEYS and value]
+        is_sure = re.search(_SURELY_INCLUDING, name) is not None
+        if paths and name in ("ref", "relref") and not page.is_in_code(found.start()):
+            yield Tag(*found.span(), target=paths[0], lookup="name")
+            return
+        if is_sure or not re.search(_NOT_INCLUDING, name):
+            # Only its template can tell whether a bare word names a file.
+            words = paths if is_sure or self.is_known else ()
+            for path in [*filter(may_be_text_file, paths), *(word for word in words if " " not in word)][:1]:
+                is_certain = is_surely_text_file(path) and (is_sure or "/" in path or path.endswith(f".{name}"))
+                yield Directive(self.name, found["name"], path, *found.span(), is_certain=is_certain)
+                return
+        if page.is_in_code_block(found.start()) and page.stands_alone(*found.span()):
+            yield Tag(*found.span())
+
+    def locations(self, directive: Directive, origin: Origin, files: Files) -> Locations | None:
+        """A shortcode may do anything, so its template is searched for the way in which it reads a file."""
+        template = self._template(directive.form, files)
+        folders = self._folders_read_by(template, directive.path, origin.page_folder)
+        is_guess = not folders
+        if is_guess:
+            may_read_elsewhere = not template or "partial" in template
+            is_file = may_be_text_file(directive.path) or re.search(_SURELY_INCLUDING, directive.form.lower())
+            if not may_read_elsewhere or not is_file:
+                return None
+            usual = [self.folder, *(joined(self.root, folder) for folder in _USUAL_FOLDERS)]
+            is_relative = directive.path.startswith(("./", "../"))
+            folders = (
+                [origin.page_folder] if is_relative else [*usual, joined(self.folder, "includes"), origin.page_folder]
+            )
+        names = _names(template, directive.path)
+        return Locations([joined(folder, name) for name in names for folder in folders], is_guess)
+
+    def _template(self, shortcode: str, files: Files) -> str:
+        if self.is_guess:
+            return ""
+        for home in (self.root, *(joined(self.root, "themes", theme) for theme in self.themes)):
+            for name in ("shortcodes/{}.html", "_shortcodes/{}.html", "shortcodes/{}.md", "_shortcodes/{}.md"):
+                template = files.text(joined(home, "layouts", name.format(shortcode)))
+                if template:
+                    return template
+        return ""
+
+    def _folders_read_by(self, template: str, path: str, page_folder: str) -> list[str]:
+        folders = []
+        if re.search(r"File\.Dir|Page\.Dir|\.Resources\.Get|Page\.GetPage", template) and not path.startswith("/"):
+            folders.append(page_folder)
+        if re.search(r"[rR]eadFile", template):
+            folders += [self.root, self.folder, joined(self.root, "content")]
+        if "GetPage" in template:
+            folders += [self.folder, page_folder]
+        if re.search(r"\bresources\.Get", template):
+            folders.append(joined(self.root, "assets"))
+        return folders
 
 
 def _anchor(title: str) -> str:
     """It is GitHub's, but without combining marks, and with any white space as a hyphen."""
     spaced = re.sub(r"\s", "-", title.strip().lower())
     return "".join(c for c in spaced if c in "-_" or c.isalpha() or c.isdecimal()) or "heading"
+
+
+def _content_mounts(settings: dict[str, Any], root: str, content: str) -> Iterator[tuple[str, str]]:
+    mounts = setting(settings, "module", "mounts")
+    for mount in mounts if isinstance(mounts, list) else ():
+        folder = joined(root, text_setting(mount, "source"))
+        kind, _, place = text_setting(mount, "target").partition("/")
+        if kind == "content" and not holds(folder, content) and not holds(content, folder):
+            yield folder, place
+
+
+def _arguments(shortcode: re.Match[str]) -> Iterator[tuple[str | None, str]]:
+    for found in re.finditer(_ARGUMENT, shortcode["arguments"]):
+        yield found["key"], found["quoted"] or found["raw"] or found["single"] or found["bare"] or ""
+
+
+def _paired(opening: re.Match[str], closing: re.Match[str]) -> Mark:
+    if opening["name"] == "comment":
+        return Tag(opening.start(), closing.end())
+    languages = [value for key, value in _arguments(opening) if key in (None, "lang", "language", "type")]
+    return CodeTag(opening.start(), closing.end(), opening.end(), closing.start(), "".join(languages[:1]))
+
+
+def _names(template: str, path: str) -> list[str]:
+    """Gives the file's possible names. A template may put the path into another, as with "steps/%s.md" or "steps/"."""
+    names = []
+    for pattern in re.findall(r'printf +"((?:[\w./-]|%[sv]){3,200})"', template):
+        # Any earlier blanks are for such things as the content folder or the language.
+        *before, after = re.split("%[sv]", pattern)
+        if before:
+            names.append(before[-1] + path.lstrip("/") + after)
+    names += [joined(folder, path) for folder in re.findall(r'(?:path\.Join|print|add) +"([\w./-]+)"', template)]
+    names.append(path)
+    if not posixpath.splitext(path)[1]:
+        # A page is named without its extension.
+        names += [f"{name}{ending}" for name in names for ending in (".md", "/index.md", "/_index.md")]
+    return names

@@ -29,6 +29,7 @@ GENERATORS: tuple[type[Site], ...] = (
     Jekyll,
     AzureWiki,
 )
+BY_NAME = {generator.name: generator for generator in GENERATORS}
 # A walk that skips hidden files must let these through, or it misses their sites.
 HIDDEN_SETTINGS = tuple(name for generator in GENERATORS for name in generator.settings_files if name.startswith("."))
 
@@ -36,7 +37,13 @@ HIDDEN_SETTINGS = tuple(name for generator in GENERATORS for name in generator.s
 def sites_above(files: Files, folder: str) -> Iterator[Site]:
     """The sites that are configured in this folder or above it, the nearest first."""
     for root in folders_up_from(folder):
-        yield from filter(None, (generator.at(files, root) for generator in GENERATORS))
+        for generator in GENERATORS:
+            yield from _sites_at(generator, files, root)
+
+
+def _sites_at(generator: type[Site], files: Files, root: str) -> Iterable[Site]:
+    site = generator.at(files, root)
+    return site.parts() if site else ()
 
 
 def find_sites(paths: Iterable[str], read: Callable[[str], str]) -> list[Site]:
@@ -47,7 +54,7 @@ def find_sites(paths: Iterable[str], read: Callable[[str], str]) -> list[Site]:
         endings = tuple(f"/{name}" for name in generator.settings_files)
         settings = [f"/{path}" for path in files.everything if f"/{path}".endswith(endings)]
         roots = {path.removesuffix(end)[1:] for path in settings for end in endings if path.endswith(end)}
-        sites += filter(None, (generator.at(files, root) for root in sorted(roots)))
+        sites += (site for root in sorted(roots) for site in _sites_at(generator, files, root))
     return sorted(sites, key=lambda site: -len(site.folder))
 
 

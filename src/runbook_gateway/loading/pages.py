@@ -12,10 +12,12 @@ from urllib.parse import unquote
 from runbook_gateway.catalog.file_scope import FileScope
 from runbook_gateway.catalog.includes import IncludeResolver, flattened
 from runbook_gateway.catalog.state import SourceFile
-from runbook_gateway.documents.dialects import dialect_of
+from runbook_gateway.catalog.tree_files import TreeFiles
 from runbook_gateway.documents.directives import find_directives
-from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_document, unreadable
+from runbook_gateway.documents.document import MAX_BYTES, Document, digest_of, parse_page, unreadable
 from runbook_gateway.documents.masking import safe_text
+from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.unknown import UNKNOWN, site_of_file, site_of_folder
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, is_index, is_markdown, is_plain_markdown, is_unsupported, nfc, page_name
 from runbook_gateway.loading.includes import IncludeReader, every_file
@@ -61,6 +63,7 @@ class PageReader:
     def __init__(self, settings: SourceSettings) -> None:
         self._settings = settings
         self._folder = ""
+        self._site: Site = UNKNOWN
         self._cache = StampCache(MAX_BYTES + 1, self._parse, self._refuse)
         self._includes = IncludeReader()
         self._unread: dict[str, SourceFile] = {}
@@ -75,6 +78,11 @@ class PageReader:
     def read(self, scope: FileScope, place: Place, found: list[File]) -> Pages:
         """`uncommitted` is left for the caller to fill in. Raises OSError and GitError."""
         self._folder = place.folder
+        site = site_of_folder(TreeFiles(scope.tree), place.folder, self._settings.generator)
+        if site != self._site:
+            # What was parsed for another site is of no use.
+            self._site = site
+            self._cache = StampCache(MAX_BYTES + 1, self._parse, self._refuse)
         candidates = [file for file in found if self._is_wanted(scope, file)]
         if not place.only_file:
             candidates = self._without_furniture(candidates)
@@ -82,7 +90,7 @@ class PageReader:
         loaded = self._cache.load(scope.tree, [file for file in candidates if is_markdown(file.path)])
         pages = [page for page in loaded if page.document is not _VANISHED and not _is_empty_index(page)]
 
-        resolve_includes = self._includes.read(scope, [page.holder for page in pages if page.directives])
+        resolve_includes = self._includes.read(scope, site, [page.holder for page in pages if page.directives])
         pages = [_with_includes(page, resolve_includes) for page in pages]
 
         others = [file for file in candidates if not is_markdown(file.path)]
@@ -109,13 +117,15 @@ class PageReader:
                 readmes.append(file)
             elif name not in _FURNITURE and not _is_partial(file.path):
                 pages.append(file)
-        # A README describes its folder, unless it is all there is to read.
+        # A README describes its folder, unless it is all there is to read, or the site makes a page of it.
         has_runbooks = any(is_markdown(file.path) for file in pages)
-        return pages if has_runbooks else pages + readmes
+        return pages if has_runbooks and not self._site.publishes_readme else pages + readmes
 
     def _parse(self, file: File, data: bytes) -> SourceFile:
         known = self._documents.get((file.path, digest_of(data))) if self._documents else None
-        return self._page(file, known or parse_document(data, dialect_of(file.path)))
+        if known and known.site == site_of_file(self._site, file.path):
+            return self._page(file, known)
+        return self._page(file, parse_page(data, file.path, self._site))
 
     def _refuse(self, file: File, error: OSError) -> SourceFile:
         # A link's target goes when the link is repointed, and then the whole tree must be read again.
@@ -144,9 +154,7 @@ class PageReader:
             document = replace(document, problems=(Problem("bad-id", None, message),))
         inside = relative_to(nfc(self._folder), path) or path
         runbook_id = id_for(inside, document.meta.service, self._settings.prefix)
-        return SourceFile(
-            runbook_id, path, file.real, document, uncommitted=None, directives=find_directives(document.body)
-        )
+        return SourceFile(runbook_id, path, file.real, document, uncommitted=None, directives=find_directives(document))
 
 
 def _with_includes(page: SourceFile, resolve: IncludeResolver) -> SourceFile:
@@ -156,7 +164,7 @@ def _with_includes(page: SourceFile, resolve: IncludeResolver) -> SourceFile:
 
 
 def _is_partial(path: str) -> bool:
-    """Docusaurus and Middleman publish no page for such a file. It is there to be included."""
+    """No site publishes a page for an MDX or ERB file such as _note.mdx. It is there to be included."""
     if is_plain_markdown(path) or not is_markdown(path):
         return False
     return posixpath.basename(path).startswith("_") and not is_index(path)

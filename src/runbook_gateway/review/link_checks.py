@@ -9,11 +9,12 @@ from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links.included import included_links
 from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.dialects import dialect_of
 from runbook_gateway.documents.directives import find_directives
-from runbook_gateway.documents.document import MAX_BYTES, Document, parse_document
+from runbook_gateway.documents.document import MAX_BYTES, Document, clean, parse_page
 from runbook_gateway.documents.markdown.outline import Link
-from runbook_gateway.ids import is_markdown
+from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.unknown import UNKNOWN
+from runbook_gateway.ids import is_markdown, is_unsupported
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
 from runbook_gateway.sources.trees import Tree
@@ -31,6 +32,10 @@ class _Fault(NamedTuple):
     predicate: str
 
 
+_NO_LABEL = _Fault("broken-link", "names a label that no page of the site has. Correct it, or remove it.")
+_PERHAPS_NO_LABEL = _Fault("uncertain-link", "names a label that no page here has, though the site's build may add it.")
+
+
 class LinkChecker:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
@@ -39,6 +44,7 @@ class LinkChecker:
         self.pointers: dict[tuple[str, str], Entry | None] = {}
         self._outside = cache(_read_document)
         self._has_includes = cache(_has_includes)
+        self._labels_of = cache(_labels_of)
         self._suggestions_left = _MAX_SUGGESTIONS
 
     def in_runbook(self, entry: Entry) -> Iterator[Finding]:
@@ -79,6 +85,13 @@ class LinkChecker:
             replacement = self.catalog.replacement(target.entry)
             fix = f"Link to {replacement.path} instead." if replacement else "Remove it."
             return _Fault("retired-link", f"leads to a retired runbook. {fix}")
+        if target.label and origin.source.tree:
+            site = origin.document.site
+            if target.label.lower() in self._labels_of(origin.source.tree, site):
+                return None
+            if link.lookup == "label":
+                is_sure = site.is_known and site.is_placed and not site.generates_pages
+                return _NO_LABEL if is_sure else _PERHAPS_NO_LABEL
         if target.doubt:
             return _Fault("uncertain-link", f"{target.doubt}. Try it on the site, or link to the file.")
         if not target.must_exist:
@@ -98,7 +111,7 @@ class LinkChecker:
         return {include.path for entry in self.catalog.entries for include in flattened(entry.file.includes)}
 
     def _anchor_fault(self, target: Target, origin: Entry) -> _Fault | None:
-        document = self._document_at(target) if target.anchor else None
+        document = self._document_at(target, origin.document.site) if target.anchor else None
         if document is None or not document.body or has_anchor(document, target):
             return None
         where = "This file" if target.entry is origin else "That file"
@@ -106,11 +119,11 @@ class LinkChecker:
             return _Fault("uncertain-link", f"may be broken. {where} has no such heading, unless in what it includes.")
         return _Fault("broken-anchor", f"is broken. {where} has no such heading. {self.anchor_fix(document, target)}")
 
-    def _document_at(self, target: Target) -> Document | None:
+    def _document_at(self, target: Target, site: Site) -> Document | None:
         if target.entry:
             return target.entry.document
         if target.source and target.source.tree and target.path and is_markdown(target.path):
-            return self._outside(target.source.tree, target.path)
+            return self._outside(target.source.tree, target.path, site if site.governs(target.path) else UNKNOWN)
         return None
 
     def anchor_fix(self, document: Document, target: Target) -> str:
@@ -130,17 +143,33 @@ def has_anchor(document: Document, target: Target) -> bool:
 
 def _has_includes(document: Document) -> bool:
     """Whether the site fills in text here, which can have headings of its own. Code cannot."""
-    return any(not directive.is_in_code for directive in find_directives(document.body))
+    directives = (one for one in find_directives(document) if one.generator and (one.is_certain or "." in one.path))
+    return any(not directive.is_in_code and directive.language is None for directive in directives)
 
 
 def _are_includes_read(entry: Entry | None) -> bool:
-    includes = list(flattened(entry.searched_includes)) if entry else []
+    includes = [one for one in flattened(entry.searched_includes if entry else ()) if one.directive.generator]
     return bool(includes) and not any(include.problem for include in includes)
 
 
-def _read_document(tree: Tree, path: str) -> Document | None:
+def _read_document(tree: Tree, path: str, site: Site) -> Document | None:
     file = tree.file(path)
     if file is None:
         return None
     data = next(tree.read([file], MAX_BYTES + 1))
-    return parse_document(data, dialect_of(path)) if isinstance(data, bytes) else None
+    return parse_page(data, path, site) if isinstance(data, bytes) else None
+
+
+def _labels_of(tree: Tree, site: Site) -> set[str]:
+    """Reads the labels of the whole site, which has pages outside the sources and in other formats."""
+    if not site.has_labels:
+        return set()
+    try:
+        files = tree.files(site.folder, lambda path: is_markdown(path) or is_unsupported(path))
+    except OSError:
+        return set()
+    labels: set[str] = set()
+    for file, data in zip(files, tree.read(files, MAX_BYTES), strict=True):
+        if isinstance(data, bytes):
+            labels.update(label.lower() for label in site.labels_in(file.path, clean(data).decode(errors="replace")))
+    return labels

@@ -4,7 +4,9 @@ import posixpath
 import re
 from dataclasses import replace
 from functools import cache
+from urllib.parse import unquote
 
+from runbook_gateway.catalog.links.labels import Labels
 from runbook_gateway.catalog.links.places import MAY_BE_ON_SITE, Places, joined
 from runbook_gateway.catalog.links.site_files import is_page_address, is_site
 from runbook_gateway.catalog.links.site_pages import SitePages
@@ -12,42 +14,80 @@ from runbook_gateway.catalog.links.targets import Address, Target
 from runbook_gateway.catalog.links.wiki_links import WikiLinks
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.markdown.outline import Link
-from runbook_gateway.generators.site import Site
-from runbook_gateway.generators.unknown import likely_generator
-from runbook_gateway.ids import is_markdown, without_extension
+from runbook_gateway.ids import is_markdown, nfc, without_extension
 from runbook_gateway.sources.trees import lies_in
 
 _TEMPLATE = re.compile(r"\{\{|\{%|<%|\$\{|\$[A-Z]|\{[\w-]+\}|(?:<|%3C)[A-Z_]+(?:>|%3E)")
-_DOCUSAURUS_ROOT = "@site/"
 _ONLY_FROM_ROOT = "leads somewhere only from the root of the folder or site, not from this page"
 
 
 class LinksFromPages:
-    def __init__(self, pages: SitePages, places: Places) -> None:
+    def __init__(self, pages: SitePages, places: Places, labels: Labels) -> None:
         self._pages = pages
         self._places = places
+        self._labels = labels
         self._wiki_links = WikiLinks(pages, places)
         self._is_site = cache(is_site)
 
     def target(self, link: Link, origin: Entry, folder: str) -> Target | None:
         if link.wiki_names:
             return self._wiki_links.target(link, origin, folder)
-        address = Address.parse(link.target)
-        if address is None or _TEMPLATE.search(link.target):
+        if link.lookup == "label":
+            missing = Target(origin.source, None, None, None, label=link.target)
+            return self._labels.target(link.target, origin) or missing
+        site = origin.document.site
+        href = site.destination(link.target)
+        address = Address.parse(href)
+        if address is None or _TEMPLATE.search(href):
             return None
         if address.is_url:
             target = self._places.at_url(address)
             # Unlike an alert's, a page's link to the site is not known to be meant for a runbook.
             return replace(target, must_exist=False) if target and target.doubt else target
-        if not address.path:
-            return Target(origin.source, origin.path, origin, address.anchor)
-        if link.is_hugo_ref:
-            return self._hugo_ref(address, origin.source, folder)
-        if address.path.startswith(_DOCUSAURUS_ROOT):
-            address = replace(address, path="/" + address.path.removeprefix(_DOCUSAURUS_ROOT))
-        if address.path.startswith("/"):
-            return self._from_root(address, origin.source, folder)
-        return self._relative(address, origin, folder)
+        if not address.path and link.lookup != "root":
+            return self._on_own_page(address, origin)
+        if link.lookup == "name":
+            return self._by_name(address, origin.source, folder)
+        target = self._at_path(address, link, origin, folder)
+        if target.exists:
+            return target
+        for spelling in site.other_spellings(address.url.path):
+            other = self._at_path(replace(address, path=nfc(unquote(spelling))), link, origin, folder)
+            if other.exists:
+                return other
+        if "/" not in href and not is_markdown(address.path):
+            target = self._as_label(address.path, target, origin)
+        if site.generates_pages and not target.exists and is_page_address(address.path):
+            return replace(target, must_exist=False, doubt=MAY_BE_ON_SITE)
+        return target
+
+    def _on_own_page(self, address: Address, origin: Entry) -> Target:
+        target = Target(origin.source, origin.path, origin, address.anchor)
+        if address.anchor is None or origin.document.outline.has_anchor(address.anchor):
+            return target
+        return self._as_label(address.anchor, target, origin)
+
+    def _as_label(self, name: str, otherwise: Target, origin: Entry) -> Target:
+        site = origin.document.site
+        labelled = self._labels.target(name, origin) if site.has_labels or site.is_guess else None
+        return labelled or replace(otherwise, label=name if site.has_labels else None)
+
+    def _at_path(self, address: Address, link: Link, origin: Entry, folder: str) -> Target:
+        if link.lookup != "root" and not address.path.startswith("/"):
+            return self._relative(address, origin, folder)
+        source = origin.source
+        site = origin.document.site
+        inside = address.path if link.lookup == "root" else site.inside(address.path)
+        if inside is not None and site.is_known:
+            on_site = self._places.at_path(source, joined(site.folder, inside.lstrip("/")), address.anchor)
+            if on_site.entry:
+                return on_site
+        target = self._from_root(replace(address, path="/" + address.path.lstrip("/")), source, folder)
+        if inside is None or target.exists or target.must_exist:
+            return target
+        # The link surely stays on this site, so its page is more likely gone than somewhere else.
+        found = self._from_root(replace(address, path="/" + inside.lstrip("/")), source, folder)
+        return found if found.exists else replace(target, doubt=MAY_BE_ON_SITE)
 
     def _relative(self, address: Address, origin: Entry, folder: str) -> Target:
         source = origin.source
@@ -65,7 +105,7 @@ class LinksFromPages:
             return target
 
         # Some generators also try a relative path from their root. To a forge, it is broken.
-        generator = likely_generator(origin.path) or Site
+        generator = origin.document.site.generator
         is_published = generator.starts_links_at_root or self._is_site(source)
         is_page = is_page_address(address.path)
         if not address.path.startswith(".") and (is_page or is_published):
@@ -79,6 +119,10 @@ class LinksFromPages:
             if image:
                 return image
 
+        site = origin.document.site
+        if is_page and site.is_known and site.is_placed and not lies_in(site.folder, path):
+            # It climbs out of this site, perhaps to another on the same host.
+            return replace(target, must_exist=False, doubt=MAY_BE_ON_SITE if lies_in("", path) else None)
         if source.checkout and not lies_in("", path):
             # Above the repository's root lie the forge's own pages, such as ../../issues.
             return replace(target, must_exist=is_markdown(path))
@@ -125,8 +169,8 @@ class LinksFromPages:
         entry = self._pages.inside(address.path, [source])
         return Target(source, entry.path, entry, address.anchor) if entry else None
 
-    def _hugo_ref(self, address: Address, source: SourceState, folder: str) -> Target:
-        """Hugo tries the page's folder, then the site's root, then the bare name, all without case."""
+    def _by_name(self, address: Address, source: SourceState, folder: str) -> Target:
+        """Tries the page's folder, then the site's root, then the bare name, all without case."""
         path = joined(folder, address.path)
         target = self._places.at_path(source, path, address.anchor)
         entry = target.entry or self._pages.at(path, source) or self._pages.ending(address.path, [source])

@@ -100,13 +100,15 @@ class Places:
             yield Target(source, None, namesakes[0], anchor)
 
     def on_own_site(self, source: SourceState, address: Address) -> Target | None:
-        """None unless the path lies under the source's `site_url`."""
+        """Gives None unless the path lies under the source's `site_url`, or is that of one of its pages."""
         if not source.settings.site_url:
             return None
         site_path = urlsplit(source.settings.site_url).path.strip("/")
         path = address.path.strip("/")
         if relative_to(fold(site_path), fold(path)) is None:
-            return None
+            # A page's front matter may move it anywhere on the site.
+            entry = self._pages.declaring(path, [source])
+            return Target(source, None, entry, address.anchor) if entry else None
         inside = path[len(site_path) :].lstrip("/")
         entry = self._pages.inside(inside, [source])
         entry = entry or self._pages.declaring(path, [source]) or self._pages.declaring(inside, [source])

@@ -3,11 +3,13 @@
 import posixpath
 import re
 from dataclasses import replace
+from functools import cache
 
 from runbook_gateway.catalog.catalog import Catalog
-from runbook_gateway.catalog.includes import pages_in
+from runbook_gateway.catalog.included_headings import PageAnchors
 from runbook_gateway.catalog.links.from_alerts import LinksFromAlerts
 from runbook_gateway.catalog.links.from_pages import LinksFromPages
+from runbook_gateway.catalog.links.labels import Labels
 from runbook_gateway.catalog.links.places import Places
 from runbook_gateway.catalog.links.site_pages import SitePages
 from runbook_gateway.catalog.links.targets import Address, Target
@@ -28,26 +30,14 @@ def is_templated(alert_link: str) -> bool:
     return _TEMPLATED_PLACE.match(alert_link) is not None
 
 
-def _seeing_includes(target: Target | None) -> Target | None:
-    """An anchor of an included file leads to the section that includes it."""
-    if target is None or target.entry is None or target.anchor is None or not target.entry.searched_includes:
-        return target
-    outline = target.entry.document.outline
-    if outline.has_anchor(target.anchor):
-        return target
-    for outer in target.entry.searched_includes:
-        if any(page.outline.has_anchor(target.anchor) for page in pages_in((outer,))):
-            holder = outline.section_at(outer.directive.start)
-            return replace(target, anchor=holder.anchor if holder else None)
-    return target
-
-
 class LinkResolver:
     def __init__(self, catalog: Catalog) -> None:
         self._pages = SitePages(catalog)
         self._from_alerts = LinksFromAlerts(catalog, self._pages)
-        self._from_pages = LinksFromPages(self._pages, Places(catalog, self._pages, looks_at_files=True))
-        self._from_huge_pages = LinksFromPages(self._pages, Places(catalog, self._pages, looks_at_files=False))
+        labels = Labels(catalog)
+        self._from_pages = LinksFromPages(self._pages, Places(catalog, self._pages, looks_at_files=True), labels)
+        self._from_huge_pages = LinksFromPages(self._pages, Places(catalog, self._pages, looks_at_files=False), labels)
+        self._anchors_of = cache(lambda entry: PageAnchors(entry.document, entry.searched_includes))
 
     def claiming_site_path(self, path: str) -> list[Entry]:
         return self._pages.claiming(path)
@@ -55,11 +45,30 @@ class LinkResolver:
     def for_alert(self, link: str, alert: str) -> Target | None:
         """None for a link that cannot be placed in any source."""
         address = None if is_templated(link) else Address.parse(link)
-        return _seeing_includes(self._from_alerts.target(address, alert)) if address else None
+        target = self._with_own_anchor(self._from_alerts.target(address, alert)) if address else None
+        if target is None or target.entry is None or target.anchor is None:
+            return target
+        # An alert's link may be older than the site, and have the anchor that another generator gave.
+        outline = target.entry.document.outline
+        section = None if outline.has_anchor(target.anchor) else outline.section(target.anchor)
+        return replace(target, anchor=section.anchor) if section else target
 
     def in_runbook(self, link: Link, origin: Entry, path: str | None = None) -> Target | None:
         """None for a link that leaves the repository. `path` is where the text stood, if not at the entry's."""
         is_huge = len(origin.document.outline.links) > _MAX_LINKS_GUESSED
         links = self._from_huge_pages if is_huge else self._from_pages
         folder = posixpath.dirname(path or nfc(origin.git_path))
-        return _seeing_includes(links.target(link, origin, folder))
+        return self._with_own_anchor(links.target(link, origin, folder))
+
+    def _with_own_anchor(self, target: Target | None) -> Target | None:
+        """Spells the anchor so that a reading opens the section that the link opens on the site."""
+        if target is None or target.entry is None or target.anchor is None:
+            return target
+        try:
+            section = self._anchors_of(target.entry).linked(target.anchor)
+        except KeyError:
+            return target
+        outline = target.entry.document.outline
+        if outline.has_anchor(target.anchor) and outline.section(target.anchor) is section:
+            return target
+        return replace(target, anchor=section.anchor if section else None, label=None)

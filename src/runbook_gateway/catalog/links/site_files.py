@@ -2,18 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 
 from runbook_gateway.catalog.state import SourceState
+from runbook_gateway.catalog.tree_files import TreeFiles
+from runbook_gateway.generators.files import folders_up_from
+from runbook_gateway.generators.table import sites_above
 from runbook_gateway.ids import is_markdown
 from runbook_gateway.sources.trees import lies_in
 
-_GENERATORS_SETTINGS = (
-    *("mkdocs.yml", "mkdocs.yaml", "config.rb", "_config.yml", "book.toml", ".order"),
-    *("hugo.toml", "hugo.yaml", "hugo.json", "config.toml", "config/_default"),
-    *("docusaurus.config.js", "docusaurus.config.ts", "docusaurus.config.mjs"),
-)
-_PAGE_ENDINGS = (".md", ".mdx", ".html.md", ".html.md.erb", ".md.erb")
+_PAGE_ENDINGS = (".md", ".mdx", ".html.md", ".html.md.erb", ".md.erb", ".rst", ".ipynb")
 # A site serves what is in these from its root.
 _STATIC_FOLDERS = ("", "static", "public")
 HTML_EXTENSION = re.compile(r"\.html?\Z")
@@ -25,22 +22,11 @@ def is_page_address(path: str) -> bool:
     return not _FILE_EXTENSION.search(HTML_EXTENSION.sub("", path))
 
 
-def folders_up_from(folder: str) -> Iterator[str]:
-    while folder.strip("/"):
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""
-
-
 def is_site(source: SourceState) -> bool:
     """Whether a generator or a wiki publishes it, and so may have routes that no file stands for."""
     if source.settings.site_url:
         return True
-    tree = source.tree
-    for folder in folders_up_from(source.folder):
-        if tree and any(tree.exists(posixpath.join(folder, name)) for name in _GENERATORS_SETTINGS):
-            return True
-    return False
+    return source.tree is not None and any(sites_above(TreeFiles(source.tree), source.folder))
 
 
 def file_at(source: SourceState, path: str) -> str | None:

@@ -10,7 +10,6 @@ from urllib.parse import unquote
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.site_files import HTML_EXTENSION
 from runbook_gateway.catalog.state import Entry, SourceState
-from runbook_gateway.generators.unknown import UNKNOWN
 from runbook_gateway.ids import fold, is_index, is_site_path, nfc, page_name, without_extension
 from runbook_gateway.sources.trees import relative_to
 
@@ -41,7 +40,7 @@ def _addresses(entry: Entry) -> list[str]:
         value = entry.document.header.values.get(key)
         return value if isinstance(value, str) and "://" not in value else ""
 
-    return list(UNKNOWN.addresses(_own_page(entry), front_matter))
+    return list(entry.document.site.addresses(_own_page(entry), front_matter))
 
 
 def _other_pages(entry: Entry) -> Iterator[str]:
@@ -52,7 +51,9 @@ def _other_pages(entry: Entry) -> Iterator[str]:
 
 
 def _paths_from_site_root(entry: Entry) -> Iterator[str]:
-    return (page_of(address) for address in _addresses(entry) if address.startswith("/"))
+    for address in _addresses(entry):
+        if address.startswith("/"):
+            yield from (page_of(address), page_of(f"{entry.document.site.base}/{address.lstrip('/')}"))
 
 
 def _site_aliases(entry: Entry) -> Iterator[str]:

@@ -28,6 +28,8 @@ class Target:
     doubt: str | None = None
     # Where to look for `path`, if the link does not say which source it is in.
     possible_sources: tuple[SourceState, ...] = ()
+    # The label that it may name instead, which no runbook has, though another page of the site may.
+    label: str | None = None
 
     @property
     def exists(self) -> bool:

@@ -1,19 +1,16 @@
-"""Patterns for what docs sites add to Markdown and a reader never sees: imports, components, tags and directives."""
+"""Patterns for what docs sites add to Markdown and a reader never sees: imports, components and tags.
+
+These go by shape alone. What a tag means is for its generator's module to say.
+"""
 
 import re
 from functools import cache
 
 from runbook_gateway.documents.dialects import Dialect
-
-# Each stops at the next opening of its kind, so that unclosed ones cannot make the search quadratic.
-_ERB_TAG = r"<%(?:[^%<]++|%(?!>)|<(?!%))*+%>"
-_LIQUID_TAG = r"\{%(?:[^%{]++|%(?!\})|\{(?!%))*+%\}"
-_SHORTCODE = r"\{\{[<%][^{}]*+(?<=[>%])\}\}"
-_MDX_COMMENT = r"\{/\*(?:[^*{]++|\*(?!/)|\{(?!/\*))*+\*/\}"
-_SNIPPET = r"-+8<-+[ \t]+[\"'][^\n]*+"
-_SNIPPET_LIST = r"-+8<-+[ \t]*+\n(?:(?![ \t]*-+8<)[^\n]*+\n){1,50}+[ \t]*+-+8<-+"
-# As markdown-include, mdBook and DocFX write it.
-_FILE_INCLUDE = r"\{![^{}\n]++(?<=!)\}|\{\{ *+#include [^{}\n]++\}\}|\[!(?i:include) *+\[[^\]\n]*+\]\([^)\n]*+\)\]"
+from runbook_gateway.documents.markdown.stand_ins import SILENT
+from runbook_gateway.generators.page import Page
+from runbook_gateway.generators.site import Site
+from runbook_gateway.generators.tags import ERB_TAG, LIQUID_TAG, MDX_COMMENT, SHORTCODE
 
 _BRACES = r"\{[^{}]*+\}"
 for _ in range(4):
@@ -21,16 +18,21 @@ for _ in range(4):
 _JSX_ATTRIBUTES = rf"""(?:\s(?:[^<>{{}}"']++|"[^"]*+"|'[^']*+'|{_BRACES})*+)?/?>"""
 _COMPONENT = rf"</?(?:[A-Z][\w.]*+{_JSX_ATTRIBUTES}|>)"
 
-_TEMPLATE_TAGS = [_LIQUID_TAG, _SHORTCODE]
+_TEMPLATE_TAGS = [LIQUID_TAG, SHORTCODE]
 _TAGS: dict[Dialect, list[str]] = {
-    "mdx": [_COMPONENT, _MDX_COMMENT, *_TEMPLATE_TAGS],
-    "erb": [_ERB_TAG, *_TEMPLATE_TAGS],
+    "mdx": [_COMPONENT, MDX_COMMENT, *_TEMPLATE_TAGS],
+    "erb": [ERB_TAG, *_TEMPLATE_TAGS],
 }
 
-# As in {#undo}, {: #undo .wide}, { .wide data-label="Undo" }, and MDX's \{#undo} and {/* #undo */}.
-_ATTRIBUTE = r"""(?:[#.][\w:.-]++|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}]++))"""
-ATTRIBUTE_LIST = rf"\\?\{{(?::|/\*)?(?: *+{_ATTRIBUTE})++ *+(?:\*/)?\\?\}}"
-_ATTRIBUTE_ID = re.compile(r"[{: ]#([\w:.-]{1,200})")
+# An ID may hold any punctuation, as in {#1.-check-(fast)}.
+ANY_ID = r"(?:[^\s{}\\*]|\\(?!\})|\*(?!/))++"
+
+
+def attribute_list(an_id: str = ANY_ID) -> str:
+    """Matches {#undo}, {: #undo .wide}, { .wide data-label="Undo" }, and MDX's \\{#undo} and {/* #undo */}."""
+    attribute = rf"""(?:#{an_id}|\.[\w:.-]++|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{{}}]++))"""
+    return rf"\\?\{{(?::|/\*)?(?: *+{attribute})++ *+(?:\*/)?\\?\}}"
+
 
 HTML_TAGS_LINE = re.compile(rf"(?:</?[a-z][\w-]*+{_JSX_ATTRIBUTES}[ \t]*+)++$", re.MULTILINE)
 # An import or export runs to the next blank line.
@@ -46,7 +48,6 @@ _SIGN_OF_MDX = re.compile(
       | ^[ ]*+<TabItem\b""",
     re.MULTILINE | re.VERBOSE,
 )
-_INCLUDE_TAG = r"\{%-?\s*+include[^{}]*+\}"
 # A page's own title, in the template languages of Middleman, Docusaurus, Jekyll, MkDocs and Hugo.
 TITLE_TAG = re.compile(
     r"""<%=\ *(?:current_page\.)?(?:data\.)?title\ *-?%>
@@ -57,16 +58,16 @@ TITLE_TAG = re.compile(
 )
 
 
-def syntax_of(body: str, dialect: Dialect) -> Dialect:
-    """The dialect that a body is to be parsed in."""
-    if dialect in ("mdx", "erb"):
-        return dialect
-    if "import " in body or "<TabItem" in body:
-        sign = _SIGN_OF_MDX.search(body)
-        # After an odd number of fences, it is an example in a code block.
-        if sign and body.count("```", 0, sign.start()) % 2 == 0:
-            return "mdx"
-    return "markdown"
+def page_of(body: str, dialect: Dialect, site: Site) -> Page:
+    is_mdx = dialect == "mdx" or (dialect != "erb" and (site.reads_md_as_mdx or _has_sign_of_mdx(body)))
+    return Page(body, site.holds_markdown, is_mdx)
+
+
+def _has_sign_of_mdx(body: str) -> bool:
+    if "import " not in body and "<TabItem" not in body:
+        return False
+    sign = _SIGN_OF_MDX.search(body)
+    return sign is not None and not Page(body, is_mdx=True).is_in_code_block(sign.end() - 1)
 
 
 @cache
@@ -77,28 +78,12 @@ def tag_pattern(dialect: Dialect) -> re.Pattern[str]:
 @cache
 def markup_line_pattern(dialect: Dialect) -> re.Pattern[str]:
     """Matches from a line's first character, if that line holds only markup. A tag may run over several lines."""
-    tags = rf"(?:(?:{tag_pattern(dialect).pattern})[ \t]*+)++"
+    tags = rf"(?:(?:{SILENT}|{tag_pattern(dialect).pattern})[ \t]*+)++"
     # The fences of a container, as in `:::warning` and `///`.
     fence = r"(?::{3,}+|/{3,}+)[ \t]*+[\w-]*+"
-    directives = [tags, fence, _SNIPPET, _SNIPPET_LIST, _FILE_INCLUDE, ATTRIBUTE_LIST]
-    return re.compile(rf"(?:{'|'.join(directives)})[ \t]*+$", re.MULTILINE)
+    return re.compile(rf"(?:{tags}|{fence}|{attribute_list()})[ \t]*+$", re.MULTILINE)
 
 
-@cache
-def _directive_in_code_pattern(dialect: Dialect) -> re.Pattern[str]:
-    directives = [_SNIPPET, _SNIPPET_LIST, _FILE_INCLUDE, _INCLUDE_TAG, _SHORTCODE]
-    if dialect == "erb":
-        directives.append(_ERB_TAG)
-    return re.compile(rf"^[ \t]*+(?:{'|'.join(directives)})[ \t]*+$", re.MULTILINE)
-
-
-def without_directives(code: str, dialect: Dialect) -> str:
-    """Code with each line emptied that the site replaces, such as an include."""
-    if not any(hint in code for hint in ("8<", "%", "{{", "{!", "[!")):
-        return code
-    return _directive_in_code_pattern(dialect).sub(lambda found: "\n" * found[0].count("\n"), code)
-
-
-def id_in(attribute_list: str) -> str | None:
-    found = _ATTRIBUTE_ID.search(attribute_list)
-    return found[1] if found else None
+def id_in(attributes: str) -> str | None:
+    found = re.search(rf"[{{: ]#({ANY_ID})", attributes)
+    return found[1].replace("\\", "")[:200] if found else None

@@ -1,40 +1,30 @@
 """The structure of a Markdown body: its sections, anchors and links.
 
-A citation must name the same words for ever, and stored ones were made by reading every page as plain CommonMark.
-So that reading numbers the anchors first, and a heading that only a dialect reveals takes a number that is left.
+A citation must name the same words for ever. So the anchors that earlier releases gave come first, and a heading that
+they did not see takes a number that is left.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from urllib.parse import unquote
 
 from runbook_gateway.documents.markdown.blocks import Markdown
-from runbook_gateway.documents.markdown.headings import commonmark_headings, headings_of
-from runbook_gateway.documents.markdown.references import Link, References, Stretch
-from runbook_gateway.generators.anchors import Heading, Numbering, agreed, on_forges, slug
+from runbook_gateway.documents.markdown.earlier import Earlier, earlier_sections
+from runbook_gateway.documents.markdown.headings import headings_of
+from runbook_gateway.documents.markdown.references import Definition, Link, References, Stretch
+from runbook_gateway.documents.markdown.sections import Section, anchors_after, sections_of
+from runbook_gateway.generators.anchors import Heading, agreed, on_forges, slug
 from runbook_gateway.generators.site import Site
-from runbook_gateway.generators.unknown import UnknownSite, likely_generator
+from runbook_gateway.generators.unknown import UNKNOWN
 from runbook_gateway.ids import nfc
 
 __all__ = ["Link", "Outline", "Section", "outline_of", "slug"]
 
-_DEEPEST_LEVEL = 6
 # GitHub and Bitbucket put these before every anchor.
 _FORGE_PREFIXES = ("user-content-", "markdown-header-")
-
-
-@dataclass(frozen=True, slots=True)
-class Section:
-    """Offsets are into the body. A section ends after its subsections; its own text, before them."""
-
-    anchor: str
-    title: str
-    level: int
-    start: int
-    own_end: int
-    end: int
 
 
 @dataclass(frozen=True)
@@ -47,20 +37,32 @@ class Outline:
     breaks: tuple[int, ...]
     # Imports, components and tags, in order.
     markup: tuple[Stretch, ...]
-    _headings: Sequence[Heading]
+    definitions: tuple[Definition, ...]
+    # The code fences that are never closed.
+    open_fences: tuple[Stretch, ...]
+    # One for each section.
+    headings: Sequence[Heading]
     _site: Site
-    # By anchor, the sections that plain CommonMark ends elsewhere, or that only it sees.
+    _earlier: Earlier
+    # By anchor, the sections that an earlier release ended elsewhere, or that only it saw.
     _cited_otherwise: dict[str, Section]
 
     def has_anchor(self, anchor: str) -> bool:
-        return self._spelling(anchor) is not None
+        """Whether a link with this anchor works, on the page's site or on a forge."""
+        return any(
+            spelling in self.anchors or spelling in self._on_own_site for spelling in _spellings(anchor, with_slug=True)
+        )
 
     def section(self, anchor: str) -> Section | None:
-        """By its own anchor, or by the one that any docs site gives it."""
-        spelling = self._spelling(anchor)
-        if spelling is None:
-            return None
-        return self.anchors[spelling] if spelling in self.anchors else self._on_sites[spelling]
+        """Finds it by its own anchor, or by the one that any docs site gives it."""
+        for spelling in _spellings(anchor):
+            if spelling in self.anchors:
+                return self.anchors[spelling]
+        for spelling in _spellings(anchor, with_slug=True):
+            section = self._on_own_site.get(spelling) or self._on_any_site.get(spelling)
+            if section:
+                return section
+        return None
 
     def cited(self, anchor: str | None) -> Section | None:
         """What a citation with this anchor covers, if that is not simply `section(anchor)`."""
@@ -79,25 +81,40 @@ class Outline:
         first = bisect_left(self.sections, outer.start, key=_start_of)
         return self.sections[first : bisect_left(self.sections, outer.end, key=_start_of)]
 
-    def _spelling(self, anchor: str) -> str | None:
-        written = nfc(unquote(anchor))
-        spellings = [written, written.lower()]
-        for prefix in _FORGE_PREFIXES:
-            if written.startswith(prefix):
-                spellings += [written.removeprefix(prefix), written.removeprefix(prefix).lower()]
-        for spelling in spellings:
-            if spelling in self.anchors:
-                return spelling
-        # Last, the heading as it is written, such as "Latency (ms)".
-        for spelling in (*spellings, slug(written)):
-            if spelling and spelling in self._on_sites:
-                return spelling
-        return None
+    def moved(self, offset_of: Callable[[int], int]) -> Earlier:
+        """Gives the anchors for a copy of the page in which text has been inserted, so that they stay the same."""
+        cited = {anchor: _moved(section, offset_of) for anchor, section in self._earlier.cited.items()}
+        anchors = {offset_of(section.start): section.anchor for section in self.sections}
+        wanted = {offset_of(heading.start): heading.custom_id or heading.title for heading in self.headings}
+        return Earlier(cited, anchors, wanted)
 
     @cached_property
-    def _on_sites(self) -> dict[str, Section]:
-        indexes = agreed([*on_forges(self._headings), *self._site.anchors(self._headings)])
+    def _on_own_site(self) -> dict[str, Section]:
+        return self._by_anchor(self._site)
+
+    @cached_property
+    def _on_any_site(self) -> dict[str, Section]:
+        return self._by_anchor(UNKNOWN) if self._site.is_known else {}
+
+    def _by_anchor(self, site: Site) -> dict[str, Section]:
+        indexes = agreed([*on_forges(self.headings), *site.anchors(self.headings)]) | built_anchors(self.headings, site)
         return {anchor: self.sections[index] for anchor, index in indexes.items()}
+
+
+def built_anchors(headings: Sequence[Heading], site: Site) -> dict[str, int]:
+    """Gives the index of the heading that has each anchor on the built page. It is empty if the site is not known."""
+    return agreed(islice(site.anchors(headings), 1)) if site.is_known else {}
+
+
+def _spellings(anchor: str, with_slug: bool = False) -> Iterator[str]:
+    written = nfc(unquote(anchor))
+    yield from (written, written.lower())
+    for prefix in _FORGE_PREFIXES:
+        if written.startswith(prefix):
+            yield from (written.removeprefix(prefix), written.removeprefix(prefix).lower())
+    # Last comes the heading as it is written, such as "Latency (ms)".
+    if with_slug and slug(written):
+        yield slug(written)
 
 
 def _start_of(section: Section) -> int:
@@ -109,21 +126,24 @@ def _section_at(sections: Sequence[Section], offset: int) -> Section | None:
     return sections[sections_above - 1] if sections_above else None
 
 
-def outline_of(markdown: Markdown, page_title: str | None = None, shown_above: str = "") -> Outline:
-    """`shown_above` is front matter that plain CommonMark takes for text."""
+def outline_of(
+    markdown: Markdown, page_title: str | None = None, shown_above: str = "", earlier: Earlier | None = None
+) -> Outline:
+    """`shown_above` is front matter that plain CommonMark takes for text. `earlier` is as `Outline.moved` gives it."""
     headings = headings_of(markdown, page_title)
-    plain_sections = _commonmark_sections(markdown, headings, shown_above)
-    sections = _sections(headings, _anchors(headings, plain_sections), len(markdown.body))
+    earlier = earlier or earlier_sections(markdown, headings, page_title, shown_above)
+    sections = _sections(headings, earlier, len(markdown.body))
 
     anchors: dict[str, Section | None] = {section.anchor: section for section in sections}
+    anchors |= {section.in_citation: section for section in sections if section.was_cut_short}
     cited_otherwise = {}
     by_start = {section.start: section for section in sections}
-    for plain in plain_sections:
-        section = by_start.get(plain.start)
+    for cited in earlier.cited.values():
+        section = by_start.get(cited.start)
         if section:
-            anchors[plain.anchor] = section
-        if section is None or section.end != plain.end:
-            cited_otherwise[plain.anchor] = _within_body(plain)
+            anchors[cited.anchor] = section
+        if section is None or section.end != cited.end:
+            cited_otherwise[cited.anchor] = _moved(cited, lambda offset: max(offset, 0))
 
     references = References(markdown)
     for name, offset in references.named:
@@ -138,8 +158,11 @@ def outline_of(markdown: Markdown, page_title: str | None = None, shown_above: s
         links=tuple(references.links),
         breaks=_breaks(markdown),
         markup=tuple(references.markup),
-        _headings=headings,
-        _site=UnknownSite(likely=likely_generator(f".{markdown.dialect}")),
+        definitions=tuple(references.definitions()),
+        open_fences=tuple(Stretch(block.start, block.end) for block in markdown.blocks if block.is_left_open),
+        headings=headings,
+        _site=markdown.site,
+        _earlier=earlier,
         _cited_otherwise=cited_otherwise,
     )
 
@@ -152,50 +175,19 @@ def _breaks(markdown: Markdown) -> tuple[int, ...]:
     return tuple(starts)
 
 
-def _commonmark_sections(markdown: Markdown, headings: list[Heading], shown_above: str) -> tuple[Section, ...]:
-    """A section that starts in `shown_above` has a negative offset."""
-    if markdown.dialect in ("mdx", "erb"):
-        # These were never read as plain CommonMark.
-        return ()
-    if markdown.is_commonmark and not shown_above:
-        plain = [heading for heading in headings if not heading.is_html]
-    else:
-        found = commonmark_headings(Markdown(shown_above + markdown.body, commonmark_only=True))
-        plain = [heading._replace(start=heading.start - len(shown_above)) for heading in found]
-    numbering = Numbering()
-    anchors = [numbering.take(slug(heading.shown)) for heading in plain]
-    return _sections(plain, anchors, len(markdown.body))
+def _sections(headings: list[Heading], earlier: Earlier, length: int) -> tuple[Section, ...]:
+    def is_unchanged(heading: Heading) -> bool:
+        return earlier.wanted.get(heading.start) == (heading.custom_id or heading.title)
 
-
-def _within_body(section: Section) -> Section:
-    return replace(section, start=max(section.start, 0), own_end=max(section.own_end, 0), end=max(section.end, 0))
-
-
-def _anchors(headings: list[Heading], plain_sections: Sequence[Section]) -> list[str]:
-    plain_anchors = {section.start: section.anchor for section in plain_sections}
-    numbering = Numbering(taken=plain_anchors.values())
-    anchors = []
-    for heading in headings:
-        plain_anchor = plain_anchors.get(heading.start)
-        is_ordinary = not heading.custom_id and heading.title == heading.shown.strip()
-        if plain_anchor is not None and is_ordinary:
-            anchors.append(plain_anchor)
-            continue
-        wanted = heading.custom_id or slug(heading.title)
-        if plain_anchor is not None and (numbering.is_taken(wanted) or not wanted):
-            anchors.append(plain_anchor)
-        else:
-            anchors.append(numbering.take(wanted))
-    return anchors
-
-
-def _sections(headings: list[Heading], anchors: list[str], length: int) -> tuple[Section, ...]:
+    taken = [*earlier.cited, *earlier.anchors.values()]
     sections = []
-    # Walking backwards: by level, where the next heading of that level or a higher one starts.
-    ends = dict.fromkeys(range(1, _DEEPEST_LEVEL + 1), length)
-    for heading, anchor in zip(reversed(headings), reversed(anchors), strict=True):
-        own_end = ends[_DEEPEST_LEVEL]
-        sections.append(Section(anchor, heading.title, heading.level, heading.start, own_end, ends[heading.level]))
-        for level in range(heading.level, _DEEPEST_LEVEL + 1):
-            ends[level] = heading.start
-    return tuple(reversed(sections))
+    for section in sections_of(headings, anchors_after(headings, earlier.anchors, taken, is_unchanged), length):
+        cited = earlier.cited.get(section.anchor)
+        sections.append(replace(section, was_cut_short=True) if cited and cited.end < section.end else section)
+    return tuple(sections)
+
+
+def _moved(section: Section, offset_of: Callable[[int], int]) -> Section:
+    return replace(
+        section, start=offset_of(section.start), own_end=offset_of(section.own_end), end=offset_of(section.end)
+    )

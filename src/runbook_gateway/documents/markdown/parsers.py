@@ -14,6 +14,7 @@ from markdown_it.rules_inline import StateInline
 
 from runbook_gateway.documents.dialects import Dialect
 from runbook_gateway.documents.markdown import markup
+from runbook_gateway.documents.markdown.stand_ins import SILENT
 
 _BlockRule = Callable[[StateBlock, int, int, bool], bool]
 
@@ -62,6 +63,7 @@ def site_parser(dialect: Dialect) -> MarkdownIt:
     add("markup", _lines_rule("markup", markup.markup_line_pattern(dialect)))
     add("titled_container", _lines_rule("inline", _TITLED_CONTAINER))
     parser.inline.ruler.before("autolink", "tag", _tag_rule(markup.tag_pattern(dialect)))
+    parser.inline.ruler.before("autolink", "silent", _tag_rule(re.compile(SILENT)))
     if dialect == "mdx":
         # MDX has no indented code: the content of a component is often indented.
         parser.disable("code")
