@@ -1,0 +1,3 @@
+baseURL: https://docs.example.com/ops/
+disableKinds: [taxonomy, term, rss, sitemap]
+markup: {goldmark: {renderer: {unsafe: true}}}

@@ -1,0 +1,1 @@
+opsctl start-beside-the-page

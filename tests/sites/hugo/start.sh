@@ -1,0 +1,1 @@
+opsctl start-at-the-root

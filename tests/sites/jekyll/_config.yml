@@ -1,0 +1,3 @@
+url: https://docs.example.com
+baseurl: /ops
+defaults: [{scope: {path: ""}, values: {layout: page}}]

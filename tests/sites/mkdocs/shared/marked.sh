@@ -1,0 +1,4 @@
+# safe
+opsctl safe
+# risky
+opsctl risky

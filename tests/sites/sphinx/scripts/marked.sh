@@ -1,0 +1,5 @@
+opsctl before
+# safe
+opsctl safe
+# risky
+opsctl risky

@@ -1,0 +1,6 @@
+export default {
+  srcDir: 'docs',
+  base: '/ops/',
+  sitemap: { hostname: 'https://docs.example.com/ops/' },
+  ignoreDeadLinks: true,
+}

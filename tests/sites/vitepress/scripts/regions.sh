@@ -1,0 +1,4 @@
+# region safe
+opsctl safe
+# endregion safe
+opsctl risky
