@@ -162,7 +162,7 @@ def test_an_anchor_cannot_spell_hidden_text(repo):
 
 def test_a_required_section_may_have_an_id_of_its_own(repo):
     repo.configure(policy={"sections": ["Mitigation"], "require": ["summary"]})
-    repo.write({"a.md": page("A", "## Mitigation {#mitigation}", description="Of A.")})
+    repo.write({"a.md": page("A", "## Mitigation {#mitigation}\n\nRestart it.", description="Of A.")})
     assert rules_broken(repo) == []
 
 

@@ -35,9 +35,10 @@ class DocFx(Site):
             else:
                 options = dict(parse_qsl(query))
                 lines = re.fullmatch(r"L(\d+)(-?)L?(\d*)", fragment)
-                options |= (
-                    {"range": "".join(lines.groups())} if lines else {"name": fragment or options.get("name", "")}
-                )
+                if lines:
+                    options["range"] = "".join(lines.groups())
+                elif fragment:
+                    options["name"] = fragment
                 yield self._code(path, found, language, options)
         for found in page.find(_CODE_DIRECTIVE, ":::"):
             options = dict(re.findall(r'(\w+)="([^"]*)"', found["attributes"]))

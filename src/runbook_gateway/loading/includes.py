@@ -185,7 +185,8 @@ class _Load:
             return
         chosen = {file.real for file in files}
         rivals = [nfc(file.path) for file in visible(choices.rivals) if file.real not in chosen]
-        for file in files or [None]:
+        wanted: Sequence[File | ClosedFile | None] = [*files] or [None]
+        for file in wanted:
             if page.count <= 0 or page.characters < 0:
                 yield Include(directive, problem=_TOO_MUCH, is_broken=True)
                 return
