@@ -8,6 +8,7 @@ from runbook_gateway.catalog.state import Entry
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation
 from runbook_gateway.tools.citations import Withdrawn, heir_of
+from runbook_gateway.tools.earlier_includes import earlier_text
 from runbook_gateway.tools.files import OpenFile, at_digest, open_file
 from runbook_gateway.tools.view import CallerView
 
@@ -45,6 +46,9 @@ def _locate_file_in(view: CallerView, citation: Citation) -> CitedFile | Withdra
     try:
         current = open_file(view, view.catalog.require_served(entry), citation.file)
     except Refusal as refusal:
+        text = earlier_text(view, entry, citation) if refusal.code == "unknown_file" else None
+        if text is not None:
+            return Withdrawn("found not to be one that its page includes", None, entry, subject="file", text=text)
         if refusal.code == "unknown_file" and _once_named(view, entry, citation.file):
             return Withdrawn("dropped from its runbook", None, entry, subject="file")
         raise
