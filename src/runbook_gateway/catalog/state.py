@@ -12,7 +12,7 @@ from runbook_gateway.catalog.includes import (
     Include,
     IncludeResolver,
     IsThere,
-    expanded,
+    expanded_for_review,
     flattened,
     pages_in,
     within,
@@ -232,7 +232,7 @@ class Entry:
     @property
     def expanded(self) -> Document:
         """With all of its includes written in, whoever may read them. For reviewers, who have the repository."""
-        return expanded(self.document, self.file.includes)
+        return expanded_for_review(self.document, self.file.includes)
 
     @property
     def pages(self) -> list[Document]:

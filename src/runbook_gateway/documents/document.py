@@ -198,7 +198,7 @@ def parse_text_file(data: bytes, site: Site = UNKNOWN) -> Document:
 
 
 def _without_body(header: Header, site: Site) -> Problem:
-    address = site.redirect(lambda key: value if isinstance(value := header.values.get(key), str) else "")
+    address = site.redirect(header.values)
     if address:
         return Problem(UNSUPPORTED, None, f"The page only redirects to {shorten(safe_text(address), 500)}. Look there.")
     return Problem("no-body", None, "The file has no body. Write the steps, or delete it.")

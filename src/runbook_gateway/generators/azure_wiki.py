@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from runbook_gateway.generators.anchors import Anchors, Heading, on_forge
 from runbook_gateway.generators.files import Files, folders_up_from, joined
-from runbook_gateway.generators.site import FrontMatterText, Site
+from runbook_gateway.generators.site import Keys, Site
 
 
 class AzureWiki(Site):
@@ -23,7 +23,7 @@ class AzureWiki(Site):
             return None
         return cls(root, root)
 
-    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
+    def addresses(self, page: str, front_matter: Keys) -> Iterator[str]:
         # It percent-encodes the names of its files.
         yield unquote(page)
 

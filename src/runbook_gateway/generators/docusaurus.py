@@ -13,12 +13,14 @@ from runbook_gateway.generators.files import (
     joined_url,
     setting,
     settings_in,
+    text_setting,
+    texts_setting,
     without_comments,
     written_out,
 )
 from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Rewrite, Tag
 from runbook_gateway.generators.page import Fence, Page
-from runbook_gateway.generators.site import FrontMatterText, Locations, Origin, Site
+from runbook_gateway.generators.site import Keys, Locations, Origin, Site
 from runbook_gateway.generators.tags import MDX_COMMENT
 
 # It drops the 01- of 01-failover, but not the start of a date or a version.
@@ -57,9 +59,9 @@ class Docusaurus(Site):
     def published_as(self, path: str) -> str:
         return re.sub(_NUMBER_PREFIX, "", path)
 
-    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
-        if front_matter("slug").startswith("/"):
-            yield front_matter("slug")
+    def addresses(self, page: str, front_matter: Keys) -> Iterator[str]:
+        if text_setting(front_matter, "slug").startswith("/"):
+            yield text_setting(front_matter, "slug")
         # Its settings may keep the numbers.
         for path in (page, self.published_as(page)):
             yield path
@@ -67,7 +69,7 @@ class Docusaurus(Site):
             # It takes db/db.md for the index of db.
             if name == posixpath.basename(folder):
                 yield folder
-            for chosen in filter(None, map(front_matter, ("slug", "id"))):
+            for chosen in texts_setting(front_matter, "slug") + texts_setting(front_matter, "id"):
                 yield joined(posixpath.join(folder, chosen))
 
     def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:

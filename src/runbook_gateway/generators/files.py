@@ -67,6 +67,12 @@ def text_setting(settings: Any, *keys: str) -> str:
     return str(value) if isinstance(value, str | bool) else ""
 
 
+def texts_setting(settings: Any, *keys: str) -> list[str]:
+    """Reads a setting that is one text, or a list of them."""
+    value = setting(settings, *keys)
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+
+
 def without_comments(script: str) -> str:
     """JavaScript without the lines that are comments."""
     return re.sub(r"(?m)^[ \t]*+(//|/?\*).*", "", script)

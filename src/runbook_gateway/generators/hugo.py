@@ -7,11 +7,20 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered, with_smart_dashes
-from runbook_gateway.generators.files import Files, holds, joined, joined_url, setting, settings_in, text_setting
+from runbook_gateway.generators.files import (
+    Files,
+    holds,
+    joined,
+    joined_url,
+    setting,
+    settings_in,
+    text_setting,
+    texts_setting,
+)
 from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Tag
 from runbook_gateway.generators.page import Page
 from runbook_gateway.generators.parts import is_surely_text_file, may_be_text_file
-from runbook_gateway.generators.site import FrontMatterText, Locations, Origin, Site
+from runbook_gateway.generators.site import Keys, Locations, Origin, Site
 
 _SHORTCODE = r"\{\{[<%]\s*+(?P<slash>/)?\s*+(?P<name>\w[\w/-]{0,80}+)(?P<arguments>[^{}]{0,1000}?)/?[>%]\}\}"
 _ESCAPED = r"(\{\{[<%])/\*((?:[^*{]++|\*(?!/)|\{(?!\{[<%]))*+)\*/([>%]\}\})"
@@ -64,20 +73,17 @@ class Hugo(Site):
         if url and text_setting(settings, "defaultContentLanguageInSubdir").lower() == "true":
             url = joined_url(url, language)
         copies = (joined(root, "archetypes"), joined(root, "themes"), *translations)
-        themes = setting(settings, "theme")
-        names = tuple(name for name in (themes if isinstance(themes, list) else [themes]) if isinstance(name, str))
-        return cls(root, folder, url, copies, themes=names, mounts=tuple(_content_mounts(settings, root, folder)))
+        themes = tuple(texts_setting(settings, "theme"))
+        return cls(root, folder, url, copies, themes=themes, mounts=tuple(_content_mounts(settings, root, folder)))
 
     def parts(self) -> Iterator[Self]:
         yield self
         for folder, place in self.mounts:
             yield replace(self, folder=folder, url=self.url and joined_url(self.url, place), mounts=())
 
-    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
-        if front_matter("slug"):
-            yield joined(posixpath.dirname(page), front_matter("slug"))
-        if front_matter("url"):
-            yield "/" + front_matter("url")
+    def addresses(self, page: str, front_matter: Keys) -> Iterator[str]:
+        yield from (joined(posixpath.dirname(page), slug) for slug in texts_setting(front_matter, "slug"))
+        yield from (f"/{url}" for url in texts_setting(front_matter, "url"))
 
     def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
         yield numbered(headings, lambda heading: _anchor(with_smart_dashes(heading.title)))

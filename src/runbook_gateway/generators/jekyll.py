@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered, slug
-from runbook_gateway.generators.files import Files, joined, joined_url, settings_in, text_setting
+from runbook_gateway.generators.files import Files, joined, joined_url, settings_in, text_setting, texts_setting
 from runbook_gateway.generators.liquid import LiquidTag, liquid_tags
 from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Tag
 from runbook_gateway.generators.page import Page
 from runbook_gateway.generators.parts import is_surely_text_file
-from runbook_gateway.generators.site import FrontMatterText, Locations, Origin, Site
+from runbook_gateway.generators.site import Keys, Locations, Origin, Site
 
 # Each starts a link at the site's root.
 _BASE = r"(?:\{\{-? *site\.url *-?\}\})?\{\{-? *site\.(?:baseurl|url|github\.url) *-?\}\}"
@@ -48,15 +48,15 @@ class Jekyll(Site):
         # The collection _runbooks is published as runbooks.
         return path.removeprefix("_")
 
-    def redirect(self, front_matter: FrontMatterText) -> str:
-        return front_matter("redirect_to")
+    def redirect(self, front_matter: Keys) -> str:
+        return text_setting(front_matter, "redirect_to")
 
-    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
+    def addresses(self, page: str, front_matter: Keys) -> Iterator[str]:
         yield self.published_as(page)
-        if front_matter("slug"):
-            yield joined(posixpath.dirname(self.published_as(page)), front_matter("slug"))
-        if front_matter("permalink"):
-            yield "/" + front_matter("permalink")
+        folder = posixpath.dirname(self.published_as(page))
+        yield from (joined(folder, name) for name in texts_setting(front_matter, "slug"))
+        for key in ("permalink", "redirect_from"):
+            yield from (f"/{address}" for address in texts_setting(front_matter, key))
 
     def marks(self, page: Page) -> Iterator[Mark]:
         highlight = None

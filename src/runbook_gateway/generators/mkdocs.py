@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, Numbering, in_ascii, numbered, slug
-from runbook_gateway.generators.files import Files, folders_up_from, joined, setting, settings_in, text_setting
+from runbook_gateway.generators.files import (
+    Files,
+    folders_up_from,
+    joined,
+    setting,
+    settings_in,
+    text_setting,
+    texts_setting,
+)
 from runbook_gateway.generators.liquid import LiquidTag, liquid_tags
 from runbook_gateway.generators.marks import Directive, Mark, Tag
 from runbook_gateway.generators.page import MARGIN, Page
@@ -43,13 +51,13 @@ class MkDocs(Site):
         docs = text_setting(settings, "docs_dir") or "docs"
         extensions = _by_name(setting(settings, "markdown_extensions"))
         plugins = _by_name(setting(settings, "plugins"))
-        bases = setting(extensions, "pymdownx.snippets", "base_path") or ""
+        bases = texts_setting(extensions, "pymdownx.snippets", "base_path") or [""]
         templates = text_setting(plugins, "macros", "include_dir")
         return cls(
             root,
             joined(root, docs),
             text_setting(settings, "site_url"),
-            snippet_folders=tuple(_folder(base, docs) for base in (bases if isinstance(bases, list) else [bases])),
+            snippet_folders=tuple(_folder(base, docs) for base in bases),
             include_folder=text_setting(extensions, "markdown_include.include", "base_path"),
             template_folders=(templates,) if templates else (),
             runs_jinja="macros" in plugins,
@@ -187,9 +195,9 @@ def _by_name(entries: Any) -> dict[str, Any]:
     return found
 
 
-def _folder(base: Any, docs: str) -> str:
+def _folder(base: str, docs: str) -> str:
     """Understands the tags `!relative $config_dir` and `!relative $docs_dir`."""
-    written = base.removeprefix("!relative").strip() if isinstance(base, str) else ""
+    written = base.removeprefix("!relative").strip()
     return written.replace("$config_dir", ".").replace("$docs_dir", docs)
 
 

@@ -1,9 +1,9 @@
 """What every generator's module provides."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 from urllib.parse import quote
 
 from runbook_gateway.generators.anchors import Anchors, Heading
@@ -11,8 +11,8 @@ from runbook_gateway.generators.files import Files, holds, joined, joined_url
 from runbook_gateway.generators.marks import Directive, Mark
 from runbook_gateway.generators.page import Fence, Page
 
-# Gives the text under a key of a page's front matter, which is empty if it has none.
-FrontMatterText = Callable[[str], str]
+# A page's front matter.
+Keys = dict[str, Any]
 
 
 class Origin(NamedTuple):
@@ -163,11 +163,11 @@ class Site:
         """Spells a path inside the folder of pages as it stands in an address."""
         return path
 
-    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterable[str]:
+    def addresses(self, page: str, front_matter: Keys) -> Iterable[str]:
         """Says where else it publishes a page such as db/failover. A / at the start stands for the site's root."""
         return ()
 
-    def redirect(self, front_matter: FrontMatterText) -> str:
+    def redirect(self, front_matter: Keys) -> str:
         """Gives the address to which a page only forwards its readers, or nothing."""
         return ""
 

@@ -8,7 +8,7 @@ from runbook_gateway.generators.anchors import Anchors, Heading
 from runbook_gateway.generators.files import Files
 from runbook_gateway.generators.marks import Mark
 from runbook_gateway.generators.page import Fence, Page
-from runbook_gateway.generators.site import FrontMatterText, Site
+from runbook_gateway.generators.site import Keys, Site
 from runbook_gateway.generators.table import BY_NAME, GENERATORS, sites_above
 
 
@@ -41,11 +41,11 @@ class UnknownSite(Site):
         for site in self._all:
             yield from site.labels_in(path, text)
 
-    def addresses(self, page: str, front_matter: FrontMatterText) -> Iterator[str]:
+    def addresses(self, page: str, front_matter: Keys) -> Iterator[str]:
         for site in self._all:
             yield from site.addresses(page, front_matter)
 
-    def redirect(self, front_matter: FrontMatterText) -> str:
+    def redirect(self, front_matter: Keys) -> str:
         return next(filter(None, (site.redirect(front_matter) for site in self._all)), "")
 
     def destination(self, href: str) -> str:

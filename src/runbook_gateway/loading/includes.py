@@ -47,6 +47,8 @@ class _Choices(NamedTuple):
     likeliest_path: str
     # If that order is only our guess: all of those files, and one of that name beside the directive.
     rivals: Sequence[File] = ()
+    # True where the site's build runs code, and Git would ignore a file at the likeliest path.
+    may_be_built: bool = False
 
 
 @dataclass
@@ -95,6 +97,7 @@ class IncludeReader:
 class _Load:
     def __init__(self, scope: FileScope, site: Site, cache: StampCache[_Parsed]) -> None:
         self._scope = scope
+        self._site = site
         self._cache = cache
         self._paths = IncludePaths(scope.tree, site)
         self._by_path: dict[str, File | ClosedFile | None] = {}
@@ -143,10 +146,14 @@ class _Load:
         found = ([file for file in map(self._file_at, paths) if file] for paths in readings.paths)
         files = [group for group in found if group]
         if not readings.is_guess:
-            return _Choices(files, readings.likeliest)
+            return _Choices(files, readings.likeliest, may_be_built=self._may_be_built(readings.likeliest))
         beside = self._file_at(joined(origin.folder, directive.path))
         rivals = [file for file in (*itertools.chain(*files), beside) if isinstance(file, File)]
         return _Choices(files, readings.likeliest, rivals)
+
+    def _may_be_built(self, path: str) -> bool:
+        rules = self._scope.ignore_rules
+        return self._site.generates_pages and rules is not None and lies_in("", path) and rules.ignores(path)
 
     def _file_at(self, path: str) -> File | ClosedFile | None:
         if path not in self._by_path:
@@ -192,7 +199,7 @@ class _Load:
                 return
             page.count -= 1
             if file is None:
-                yield _not_found(directive, choices.likeliest_path)
+                yield _not_found(directive, choices)
             elif isinstance(file, ClosedFile):
                 yield Include(directive, problem=file.reason)
             else:
@@ -234,11 +241,13 @@ class _Load:
         return Include(directive, nfc(file.path), file.real, document, text, nested)
 
 
-def _not_found(directive: Directive, likeliest_path: str) -> Include:
+def _not_found(directive: Directive, choices: _Choices) -> Include:
     if "://" in directive.path:
         return Include(directive, problem="is on another site, and the gateway fetches nothing")
-    if not lies_in("", likeliest_path):
+    if not lies_in("", choices.likeliest_path):
         return Include(directive, problem="lies outside the repository")
+    if choices.may_be_built:
+        return Include(directive, problem="is missing. Git would ignore it, so the site's build may write it")
     return Include(directive, problem="is missing", is_broken=True)
 
 

@@ -10,13 +10,14 @@ from runbook_gateway.catalog.links.included import included_links
 from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.directives import find_directives
-from runbook_gateway.documents.document import MAX_BYTES, Document, clean, parse_page
+from runbook_gateway.documents.document import MAX_BYTES, Document, parse_page
 from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.generators.site import Site
 from runbook_gateway.generators.unknown import UNKNOWN
-from runbook_gateway.ids import is_markdown, is_unsupported
+from runbook_gateway.ids import is_markdown
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.findings import Finding, finding
+from runbook_gateway.review.rest_of_site import RestOfSite
 from runbook_gateway.sources.trees import Tree
 from runbook_gateway.text import nearest, shorten
 
@@ -44,7 +45,7 @@ class LinkChecker:
         self.pointers: dict[tuple[str, str], Entry | None] = {}
         self._outside = cache(_read_document)
         self._has_includes = cache(_has_includes)
-        self._labels_of = cache(_labels_of)
+        self._rest_of_site = cache(RestOfSite)
         self._suggestions_left = _MAX_SUGGESTIONS
 
     def in_runbook(self, entry: Entry) -> Iterator[Finding]:
@@ -85,13 +86,14 @@ class LinkChecker:
             replacement = self.catalog.replacement(target.entry)
             fix = f"Link to {replacement.path} instead." if replacement else "Remove it."
             return _Fault("retired-link", f"leads to a retired runbook. {fix}")
-        if target.label and origin.source.tree:
-            site = origin.document.site
-            if target.label.lower() in self._labels_of(origin.source.tree, site):
+        site = origin.document.site
+        if origin.source.tree:
+            rest = self._rest_of_site(origin.source.tree, site)
+            if (target.label and rest.has_label(target.label)) or (target.address and rest.has_page(target.address)):
                 return None
-            if link.lookup == "label":
-                is_sure = site.is_known and site.is_placed and not site.generates_pages
-                return _NO_LABEL if is_sure else _PERHAPS_NO_LABEL
+        if target.label and link.lookup == "label":
+            is_sure = site.is_known and site.is_placed and not site.generates_pages
+            return _NO_LABEL if is_sure else _PERHAPS_NO_LABEL
         if target.doubt:
             return _Fault("uncertain-link", f"{target.doubt}. Try it on the site, or link to the file.")
         if not target.must_exist:
@@ -158,18 +160,3 @@ def _read_document(tree: Tree, path: str, site: Site) -> Document | None:
         return None
     data = next(tree.read([file], MAX_BYTES + 1))
     return parse_page(data, path, site) if isinstance(data, bytes) else None
-
-
-def _labels_of(tree: Tree, site: Site) -> set[str]:
-    """Reads the labels of the whole site, which has pages outside the sources and in other formats."""
-    if not site.has_labels:
-        return set()
-    try:
-        files = tree.files(site.folder, lambda path: is_markdown(path) or is_unsupported(path))
-    except OSError:
-        return set()
-    labels: set[str] = set()
-    for file, data in zip(files, tree.read(files, MAX_BYTES), strict=True):
-        if isinstance(data, bytes):
-            labels.update(label.lower() for label in site.labels_in(file.path, clean(data).decode(errors="replace")))
-    return labels

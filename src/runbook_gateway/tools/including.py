@@ -13,7 +13,6 @@ from runbook_gateway.catalog.tree_files import TreeFiles
 from runbook_gateway.documents.directives import find_directives
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
-from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.documents.reference_links import references_in
 from runbook_gateway.generators.unknown import UNKNOWN, site_of_file, site_of_folder
 from runbook_gateway.ids import RunbookId
@@ -80,21 +79,6 @@ def included_texts(runbook_id: RunbookId, includes: tuple[Include, ...]) -> list
             citation = include.citation(runbook_id)
             texts[include.path, include.text] = {"path": include.path, "citation": str(citation), "text": include.text}
     return list(texts.values())
-
-
-def cut_to_fit(texts: list[IncludedText]) -> list[str]:
-    """Shorten them in place to one page between them, each at the end of a line. Gives the warnings."""
-    room = PAGE_CHARS
-    shortened = []
-    for included in texts:
-        text = included["text"]
-        if len(text) > room:
-            included["text"] = text[: text.rfind("\n", 0, room) + 1]
-            shortened.append(included["path"])
-        room -= len(included["text"])
-    if not shortened:
-        return []
-    return [f"These includes are cut short: {some(shortened, 10)}. Pass each as `file` to read all of it."]
 
 
 def include_warnings(entry: Entry, includes: tuple[Include, ...], is_current: bool) -> list[str]:

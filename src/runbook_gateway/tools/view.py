@@ -117,4 +117,5 @@ def describe(entry: Entry) -> Described:
 
 def point_at(entry: Entry, section: Section | None) -> Pointer:
     anchor = section.anchor if section and section.anchor else None
-    return {**describe(entry), "section": anchor, "citation": str(Citation(entry.id, entry.document.digest, anchor))}
+    citation = Citation(entry.id, entry.document.digest, section.in_citation if section else None)
+    return {**describe(entry), "section": anchor, "citation": str(citation)}

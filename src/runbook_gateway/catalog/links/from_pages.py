@@ -49,7 +49,7 @@ class LinksFromPages:
         if link.lookup == "name":
             return self._by_name(address, origin.source, folder)
         target = self._at_path(address, link, origin, folder)
-        if target.exists:
+        if target.exists and not target.doubt:
             return target
         for spelling in site.other_spellings(address.url.path):
             other = self._at_path(replace(address, path=nfc(unquote(spelling))), link, origin, folder)
@@ -83,11 +83,11 @@ class LinksFromPages:
             if on_site.entry:
                 return on_site
         target = self._from_root(replace(address, path="/" + address.path.lstrip("/")), source, folder)
-        if inside is None or target.exists or target.must_exist:
+        if inside is None or target.exists or (target.must_exist and not is_page_address(inside)):
             return target
         # The link surely stays on this site, so its page is more likely gone than somewhere else.
         found = self._from_root(replace(address, path="/" + inside.lstrip("/")), source, folder)
-        return found if found.exists else replace(target, doubt=MAY_BE_ON_SITE)
+        return found if found.exists else replace(target, must_exist=False, doubt=MAY_BE_ON_SITE, address=inside or "/")
 
     def _relative(self, address: Address, origin: Entry, folder: str) -> Target:
         source = origin.source

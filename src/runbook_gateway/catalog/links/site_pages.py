@@ -36,11 +36,8 @@ def _own_page(entry: Entry) -> str:
 
 
 def _addresses(entry: Entry) -> list[str]:
-    def front_matter(key: str) -> str:
-        value = entry.document.header.values.get(key)
-        return value if isinstance(value, str) and "://" not in value else ""
-
-    return list(entry.document.site.addresses(_own_page(entry), front_matter))
+    addresses = entry.document.site.addresses(_own_page(entry), entry.document.header.values)
+    return [address for address in addresses if ":/" not in address]
 
 
 def _other_pages(entry: Entry) -> Iterator[str]:

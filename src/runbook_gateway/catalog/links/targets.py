@@ -28,8 +28,9 @@ class Target:
     doubt: str | None = None
     # Where to look for `path`, if the link does not say which source it is in.
     possible_sources: tuple[SourceState, ...] = ()
-    # The label that it may name instead, which no runbook has, though another page of the site may.
+    # The label or the address on its own site that it may name. No runbook has it, though another page may.
     label: str | None = None
+    address: str | None = None
 
     @property
     def exists(self) -> bool:
