@@ -27,7 +27,8 @@ _WORD = r"""(?:(?P<key>[\w-]++)(?:=|: ++))?(?P<quote>["'])?(?P<word>[\w./@~+-]++
 # In these tags, and under these keys, a file's name is a caption or a destination.
 _NOT_INCLUDING_TAGS = (
     r"(?i)\W*+(?![\w-]*include)"
-    r"(?:[\w-]*(?:ref|link|button|card|figure|image|img|tab|download)|details|tip|note|info|warning|danger|caution)"
+    r"(?:[\w-]*(?:ref|link|button|card|figure|image|img|tab|download)"
+    r"|(?:details|tip|note|info|warning|danger|caution|set|assign|if|elif|elsif|unless|for)\b)"
 )
 _NOT_INCLUDING_KEYS = ("title", "label", "caption", "name", "value", "alt", "text", "href", "to", "link", "url")
 _MAX_UNKNOWN = 200

@@ -47,7 +47,7 @@ class _Choices(NamedTuple):
     likeliest_path: str
     # If that order is only our guess: all of those files, and one of that name beside the directive.
     rivals: Sequence[File] = ()
-    # True where the site's build runs code, and Git would ignore a file at the likeliest path.
+    # True if Git would ignore a file at the likeliest path, as it does what a site's build writes.
     may_be_built: bool = False
 
 
@@ -146,14 +146,16 @@ class _Load:
         found = ([file for file in map(self._file_at, paths) if file] for paths in readings.paths)
         files = [group for group in found if group]
         if not readings.is_guess:
-            return _Choices(files, readings.likeliest, may_be_built=self._may_be_built(readings.likeliest))
+            return _Choices(
+                files, readings.likeliest, may_be_built=directive.is_certain and self._may_be_built(readings.likeliest)
+            )
         beside = self._file_at(joined(origin.folder, directive.path))
         rivals = [file for file in (*itertools.chain(*files), beside) if isinstance(file, File)]
         return _Choices(files, readings.likeliest, rivals)
 
     def _may_be_built(self, path: str) -> bool:
         rules = self._scope.ignore_rules
-        return self._site.generates_pages and rules is not None and lies_in("", path) and rules.ignores(path)
+        return self._site.is_known and rules is not None and lies_in("", path) and rules.ignores(path)
 
     def _file_at(self, path: str) -> File | ClosedFile | None:
         if path not in self._by_path:
