@@ -15,6 +15,9 @@ def include_findings(entry: Entry) -> Iterator[Finding]:
     for outermost in entry.file.includes:
         line = entry.document.line_at(outermost.directive.start)
         for include in flattened((outermost,)):
+            if include.rival:
+                message = f"{include.doubt}. Set the source's `generator`, or rename one of the files."
+                yield finding(entry.path, Problem("ambiguous-include", line, message))
             if include.problem:
                 kind = "broken-include" if include.is_broken else "include-not-served"
                 yield finding(entry.path, Problem(kind, line, f"{include.explanation}."))

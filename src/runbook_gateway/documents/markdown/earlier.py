@@ -11,10 +11,15 @@ from runbook_gateway.documents.markdown.blocks import Markdown
 from runbook_gateway.documents.markdown.headings import commonmark_headings, headings_of
 from runbook_gateway.documents.markdown.sections import Section, anchors_after, sections_of
 from runbook_gateway.generators.anchors import Heading, Numbering, slug
-from runbook_gateway.generators.marks import Rewrite
+from runbook_gateway.generators.marks import Mark, Rewrite, Tag
 from runbook_gateway.generators.site import Site
 
 _HUGO_REF = r"""\{\{[<%] *(?:rel)?ref +(?:path=)?["'`]?([^"'`\s{}]{1,500})["'`]? *[>%]\}\}"""
+# 0.2 passed over these lines on any site, so that a rule under one made no heading of it.
+_LINE_PASSED_OVER = (
+    r"""(?m)^[ \t>]*+(-++8<-++[ \t]++["'][^{\n]*+|\{![^{}\n]++\}|\{\{ *+#include [^{}\n]++\}\}"""
+    r"|\[!(?i:include) *+\[[^\]{\n]*+\]\([^){\n]*+\)\])[ \t]*+$"
+)
 # As in {#undo}. Punctuation other than this made it a part of the title.
 _SIMPLE_ID = r"[\w:.-]++"
 
@@ -54,7 +59,7 @@ def _in_0_1(markdown: Markdown, headings: list[Heading], shown_above: str) -> li
     if markdown.dialect in ("mdx", "erb"):
         # It did not serve these.
         return []
-    if markdown.is_commonmark and not shown_above:
+    if markdown.is_commonmark and not shown_above and not _hugo_refs(markdown.body):
         return [heading for heading in headings if not heading.is_html]
     text = shown_above + markdown.body
     found = commonmark_headings(Markdown(text, site=Site(), marks=_hugo_refs(text), commonmark_only=True))
@@ -62,9 +67,12 @@ def _in_0_1(markdown: Markdown, headings: list[Heading], shown_above: str) -> li
 
 
 def _in_0_2(markdown: Markdown, headings: list[Heading], page_title: str | None) -> list[Heading]:
-    if markdown.marks or markdown.site.reads_md_as_mdx:
-        markdown = Markdown(markdown.body, markdown.dialect, Site(), marks=_hugo_refs(markdown.body))
-    elif "{" not in markdown.body:
+    body = markdown.body
+    lines = re.finditer(_LINE_PASSED_OVER, body) if any(sign in body for sign in ("8<-", "{", "[!")) else ()
+    marks: list[Mark] = [*_hugo_refs(body), *(Tag(*line.span(1)) for line in lines)]
+    if marks or markdown.marks or markdown.site.reads_md_as_mdx:
+        markdown = Markdown(body, markdown.dialect, Site(), marks=sorted(marks, key=lambda mark: mark.start))
+    elif "{" not in body:
         return headings
     return headings_of(markdown, page_title, earlier_id=_SIMPLE_ID)
 
