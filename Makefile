@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 PINNED := $(INSTALL) --python .venv --constraints constraints.txt --build-constraints constraints.txt
 NPM_INSTALL := npm install --no-package-lock --no-audit --no-fund --loglevel=error
 
-.PHONY: demo test lint test-integration test-installs pins schema fuzz mutate bench soak
+.PHONY: demo test lint test-integration test-installs pins sites schema fuzz mutate bench soak
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -32,6 +32,10 @@ test-installs: .venv/installed-dev
 pins: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-annotate --custom-compile-command 'make pins' \
 		--all-extras --group dev --group mutate --group installing --output-file constraints.txt pyproject.toml
+
+# Builds the sites in tests/sites with their real generators. Needs Node.js, mdBook, Hugo and Jekyll.
+sites: build/sites/installed tests/sites/node_modules
+	PATH="$(CURDIR)/build/sites/bin:$(CURDIR)/tests/sites/node_modules/.bin:$$PATH" python tests/sites/build.py $(ARGS)
 
 schema: .venv/installed
 	for name in front-matter config; do $(BIN)/runbook-gateway schema $$name > schema/$$name.schema.json; done
@@ -70,6 +74,11 @@ $(BIN)/uv:
 
 %/node_modules: %/package.json
 	cd $* && $(NPM_INSTALL)
+	@touch $@
+
+build/sites/installed: tests/sites/requirements.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(INSTALL) --python $(@D) --requirements $<
 	@touch $@
 
 # Apart, because they need different versions of fastmcp. With uvloop and httptools, as the gateway has.

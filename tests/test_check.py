@@ -87,6 +87,13 @@ CASES = [
         a('--8<-- "part.md"') | {"../part.md": "```sh\nkubectl get pods -n mail\n```"},
         {},
     ),
+    ("unclosed-fence", a("```sh\nls"), a("````md\n```sh\nls\n````"), {}),
+    (
+        "ambiguous-include",
+        a('--8<-- "s.sh"') | {"s.sh": "ls", "../s.sh": "df"},
+        a('--8<-- "s.sh"') | {"../s.sh": "df"},
+        {},
+    ),
     ("placeholder", a("1. TODO: steps"), a("Read the TODO list.\n```\nTODO\n```"), {}),
     ("alert-link", alerting(linked("X", "runbooks/c.md")), alerting(linked("X", "runbooks/{{ $labels.x }}.md")), RULES),
     ("alert-link", alerting(linked("X", "b.md#gone")), alerting(linked("X", "b.md#fix")), RULES),

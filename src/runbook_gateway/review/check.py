@@ -16,6 +16,7 @@ from runbook_gateway.problems import Problem
 from runbook_gateway.review.alert_checks import AlertChecker, Coverage
 from runbook_gateway.review.change import Change, local_entries, local_pages
 from runbook_gateway.review.change_checks import label_findings, removal_findings
+from runbook_gateway.review.fence_checks import fence_findings
 from runbook_gateway.review.findings import Finding, configured, finding
 from runbook_gateway.review.include_checks import include_findings
 from runbook_gateway.review.link_checks import LinkChecker
@@ -83,6 +84,7 @@ def _findings(
         findings += include_findings(entry)
         if needs_parsing(entry):
             findings += body_findings(entry, settings.policy)
+            findings += fence_findings(entry)
             findings += checker.in_runbook(entry)
     for source in checker.catalog.outages:
         if source.files and not source.is_remote:
