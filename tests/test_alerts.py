@@ -249,3 +249,13 @@ def test_a_file_in_a_format_that_is_not_read_is_not_denied(site):
 def test_a_linked_section_may_be_in_an_include(site):
     site.write({"all.md": page("All", '--8<-- "parts/a.md"'), "parts/a.md": "## Slow\n\nScale it."})
     assert found(site, "Slow", runbook_url="all.md#slow") == [("All", "runbook_url")]
+
+
+@pytest.mark.parametrize("lines", [1, 3000])
+def test_a_section_comes_with_the_opening_of_its_page(site, lines):
+    steps = "Scale it up.\n\n" * lines
+    site.write({"all.md": page("All", f"Never restart the primary.\n\n## Other\n\nNo.\n\n## ApiTooSlow\n\n{steps}")})
+    assert "Never restart the primary." in find(site, "Triggered: ApiTooSlow")["reading"]["preamble"]
+    printed = site.cli("alert", "ApiTooSlow").stdout
+    assert "Never restart the primary." in printed
+    assert printed.count("Scale it up.") == lines

@@ -60,6 +60,7 @@ def found(site, text, **arguments):
         f"*<http://am/#/alerts?receiver=web|{TITLE}>*\n<https://grafana/d/runbooks/web|Dashboard>",
         block("DiskFull"),
         block("DiskFull").replace("\n", "\r\n"),
+        block("DiskFull").replace("\n", "\r"),
         block("DiskFull").replace("\n", " "),
         block("DiskFull", 'description = {"a": 1}\n - alertname = postgres'),
         f"{TITLE}\n**Firing**\n\nValue: A=1\n{block('DiskFull')}",

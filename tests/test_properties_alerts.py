@@ -1,5 +1,6 @@
 """Seeded properties of notifications and rule files."""
 
+import importlib
 import json
 
 import pytest
@@ -86,3 +87,25 @@ def test_a_known_name_is_found_whatever_stands_around_it(view, before, opening, 
     text = f"{' '.join(before)} {opening}DiskFull{closing} {' '.join(after)}"
     answer = ask(view, "find_runbook_for_alert", alert=json.dumps({"a": [{"b": text}]}) if is_json else text)
     assert [match["title"] for match in answer["matches"]] == ["Disk"]
+
+
+NAMES = ["DiskFull", "Replica lag is high", "Größe überschritten", "Http 5xx"]
+name_pieces = "disk Full DISKFULL DiskFull replica lag is high GRÖSSE größe überschritten http 5xx 🔥 - x".split()
+
+
+@pytest.fixture
+def listing_view(repo):
+    return repo.write({"a.md": page("A", alerts=NAMES)}).view()
+
+
+@given(st.lists(st.sampled_from(NAMES + name_pieces), max_size=10))
+def test_a_long_text_has_the_same_names_found_as_a_short_one(listing_view, pieces):
+    # A long text goes through a sieve first, where NumPy is loaded.
+    importlib.import_module("numpy")
+
+    def names_in(text):
+        return [find.name for find in listing_view.alerts.known_names.in_text(text)]
+
+    text = "\n" + " ".join(pieces)
+    assert names_in(" " * 3000 + text) == names_in(text)
+    assert set(names_in(text)) >= set(pieces) & set(NAMES[1:])

@@ -53,6 +53,8 @@ def alert_command(
         # A reading is that of the first match.
         section = result["matches"][0]["section"]
         result["reading"] = read_whole(view, service=reading["service"], runbook=reading["runbook"], section=section)
+        if "preamble" in reading:
+            result["reading"]["preamble"] = reading["preamble"]
     if as_json:
         say_json(result)
     else:

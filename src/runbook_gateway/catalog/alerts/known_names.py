@@ -6,9 +6,10 @@ length, and not on how many names there are.
 
 import re
 import string
+import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import accumulate, compress, count
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from runbook_gateway.catalog.alerts.evidence import Evidence
@@ -19,7 +20,10 @@ from runbook_gateway.text import CJK
 
 if TYPE_CHECKING:
     from runbook_gateway.catalog.alerts.router import AlertRouter
+    from runbook_gateway.catalog.alerts.word_sieve import WordSieve
 
+_SIEVED_OVER_CHARS = 2000
+_WORD = re.compile("[^ ]+")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _OTHER_SYMBOL = re.compile(r"[^\x00-\x7f\w]")
@@ -85,28 +89,29 @@ class KnownNames:
                 beginnings.update(accumulate(parts_of(_with_spaces_around_latin(spelling))))
         return beginnings
 
+    @cached_property
+    def _sieve(self) -> "WordSieve":
+        from runbook_gateway.catalog.alerts.word_sieve import WordSieve
+
+        return WordSieve(self._spellings, self._beginnings)
+
+    def _starts(self, spaced: str) -> list[int]:
+        # A server has NumPy loaded for search. For a single lookup, importing it would cost more than it saves.
+        if len(spaced) > _SIEVED_OVER_CHARS and "numpy" in sys.modules:
+            return self._sieve.starts(spaced)
+        return [word.start() for word in _WORD.finditer(spaced) if word[0].casefold() in self._beginnings]
+
     def _runs(self, text: str) -> Iterator[_Run]:
         """From each word that can begin a name, adds the next words for as long as some name begins so."""
         spaced = _with_spaces_for_marks(text)
-        words = spaced.casefold().split(" ")
-        # Folding can change a word's length, as that of ß.
-        written = words if spaced.isascii() else spaced.split(" ")
-        beginnings = self._beginnings
-        spellings = self._spellings
-        counted_words = start = 0
-        for first in compress(count(), map(beginnings.__contains__, words)):
-            last = first
-            letters = words[first]
-            while letters in beginnings:
-                if letters in spellings and words[last]:
-                    # Offsets are worked out only for what is found: the words so far, and a space after each.
-                    start += len("".join(written[counted_words:first])) + first - counted_words
-                    counted_words = first
-                    yield _Run(start, start + len(" ".join(written[first : last + 1])), letters)
-                last += 1
-                if last == len(words):
+        for start in self._starts(spaced):
+            letters = ""
+            for word in _WORD.finditer(spaced, start):
+                letters += word[0].casefold()
+                if letters not in self._beginnings:
                     break
-                letters += words[last]
+                if letters in self._spellings:
+                    yield _Run(start, word.end(), letters)
 
     def _longest(self, text: str, runs: list[_Run]) -> Find | None:
         """Takes the first of `runs` that is an alert. They are the longest run, and then those inside it."""

@@ -42,7 +42,7 @@ def without_links(text: str) -> str:
     """Keeps each link's words and drops its URL, whose parts may spell a name by accident."""
     if "://" in text:
         text = _SLACK_LINK.sub(lambda link: f"{link[2] or ''}\n", text)
-        text = _MARKDOWN_LINK.sub(r"\1", text)
+        text = _MARKDOWN_LINK.sub(lambda link: link[1], text)
         text = _URL.sub("", text)
     return _unescaped(text)
 

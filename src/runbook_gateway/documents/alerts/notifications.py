@@ -9,7 +9,7 @@ from runbook_gateway.documents.alerts.alert import Alert, labelled_alerts
 from runbook_gateway.documents.alerts.names import parts_of
 from runbook_gateway.documents.alerts.notification_links import all_links, runbook_links, without_links
 from runbook_gateway.documents.alerts.notification_text import alerts_in_text
-from runbook_gateway.documents.alerts.plain_text import plain_text
+from runbook_gateway.documents.alerts.plain_text import plain_text, with_plain_line_ends
 from runbook_gateway.documents.alerts.states import has_resolved_field
 from runbook_gateway.ids import nfc
 
@@ -23,8 +23,9 @@ _INCIDENT_TITLES = (("payload", "summary"), ("data", "title"), ("incident", "tit
 
 class Notification:
     def __init__(self, written: str) -> None:
+        written = with_plain_line_ends(nfc(written)).removeprefix("\ufeff").strip()
         # Text that is copied from a chat often has a code fence around it.
-        self.written = nfc(written.removeprefix("\ufeff").strip().removeprefix("```").removesuffix("```").strip())
+        self.written = written.removeprefix("```").removesuffix("```").strip()
         self._json = _json_in(self.written)
 
     @property

@@ -16,12 +16,16 @@ _INLINE_TAGS = ("a", "b", "i", "u", "em", "strong", "code", "span", "font")
 
 def plain_text(text: str) -> str:
     """A link keeps its address, in Slack's form: `<https://…|Runbook>`."""
-    text = text.replace("\r", "")
+    text = with_plain_line_ends(text)
     if _HEADER.match(text) and _MIME_HEADER.search(text.partition("\n\n")[0]):
         text = _from_mail(text)
     if "<" in text and _SIGN_OF_HTML.search(text):
         text = _from_html(text)
     return text if text.isascii() else _ZERO_WIDTH.sub("", text.replace("\xa0", " "))
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _from_mail(source: str) -> str:
@@ -32,7 +36,7 @@ def _from_mail(source: str) -> str:
     try:
         mail = message_from_bytes(source.encode(errors="replace"), policy=policy.default)
         bodies = [part.get_content() for part in mail.walk() if part.get_content_maintype() == "text"]
-        return "\n".join([f"Subject: {mail['subject'] or ''}", *bodies]).replace("\r", "")
+        return with_plain_line_ends("\n".join([f"Subject: {mail['subject'] or ''}", *bodies]))
     except Exception:
         # The parser has no one exception for a malformed mail, which is still worth reading as text.
         return source
