@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 _QUICK_PASSAGES = 20_000
 _QUICK_QUERY_CHARS = 500
 _QUICK_PAGE_CHARS = 200_000
+# A snippet is placed by this many words of the query.
+_SNIPPET_WORDS = 8
 # These are shares of a query's weight, for `_is_for_whole_page`.
 _NAMED_SHARE = 0.4
 _ADDED_SHARE = 0.12
@@ -88,15 +90,18 @@ class Engine:
 
     def _hits(self, catalog: Catalog, fit: Fit, ranking: list[Ranked]) -> list[Hit]:
         excerpts = self._excerpts.setdefault(catalog.whole, {})
-        stems = stems_of(dict.fromkeys(word for phrasing in fit.phrasings for word in phrasing.words))
+        stems = stems_of(fit.heaviest_words(_SNIPPET_WORDS))
         hits = []
         for entry, part, match, clue in ranking:
             if (entry, part) not in excerpts:
                 excerpts[entry, part] = excerpt_of(entry, part)
             section, summary, texts = excerpts[entry, part]
-            line = None if clue is None else verbatim_snippet(entry, part, clue, stems)
-            is_for_whole_page = match == "strong" and line is None and _is_for_whole_page(entry, section, fit)
-            hits.append(Hit(entry, section, summary, line or snippet(texts, stems), match, is_for_whole_page))
+            shown = None
+            if match == ranking[0].match:
+                line = None if clue is None else verbatim_snippet(entry, part, clue, stems)
+                shown = line or snippet(texts, stems)
+            is_for_whole_page = match == "strong" and clue is None and _is_for_whole_page(entry, section, fit)
+            hits.append(Hit(entry, section, summary, shown, match, is_for_whole_page))
         return hits
 
 

@@ -9,18 +9,17 @@ import numpy as np
 from runbook_gateway.search.nearness import best_by_passage, word_windows
 from runbook_gateway.search.phrasing import Phrasing
 from runbook_gateway.search.postings import Array
-from runbook_gateway.search.scope import Scope, Scores
+from runbook_gateway.search.scope import Scope, Scores, Wording
 from runbook_gateway.search.verbatim import Verbatim, find_identifier, find_message
 from runbook_gateway.search.weighing import Weighed, weigh
 from runbook_gateway.search.words import has_digit
 
-# A rephrasing is in a title's words, so it means much if they stand together in a title or a heading. In a query, two
-# neighbours are as often a product's name, which would lift every page that has it in a heading.
-_COMPOUND_WEIGHT_IN_QUERY = 0.1
-_COMPOUND_WEIGHT_IN_REPHRASING = 0.4
-# This many of the best runbooks by BM25 are looked at word by word. In a paste, more of its words are beside the point.
-_CANDIDATES = 12
-_CANDIDATES_FOR_A_PASTE = 30
+# At most this many sections are looked at word by word.
+_CANDIDATES = 40
+# A message is only looked for in a section that has this share of a pasted query, of which it may be one line.
+_SHARE_OF_A_PASTE = 0.1
+# A typed query may be a message if it has this share of its words in one window, or is longer than a window.
+_SHARE_OF_A_TYPED_MESSAGE = 0.7
 # A runbook gains this much if one window of so many words holds all of the query.
 _NEARNESS_WEIGHT = 0.6
 _WINDOW_WORDS = 20
@@ -42,14 +41,23 @@ class Fit(NamedTuple):
     # The runbooks that have the query's own message or identifier.
     verbatim: list[Verbatim]
 
+    def heaviest_words(self, count: int) -> list[str]:
+        """Gives those that weigh most in all the phrasings together, and that some runbook has."""
+        weights: dict[str, float] = {}
+        for phrasing in self.phrasings:
+            for word, weight, holders in zip(phrasing.words, phrasing.weights, phrasing.found.sizes, strict=False):
+                if holders:
+                    weights[word] = weights.get(word, 0) + weight
+        return sorted(weights, key=weights.__getitem__, reverse=True)[:count]
+
 
 def keyword_fit(scope: Scope, query: str, rephrasings: Sequence[str], is_wanted: Array) -> Fit | None:
     """Gives None if there is no word to search for. `is_wanted` says of each runbook whether it may be a hit."""
     phrasing = Phrasing(query)
-    asked = weigh(scope, phrasing, _COMPOUND_WEIGHT_IN_QUERY)
+    asked = weigh(scope, phrasing, is_rephrasing=False)
     others = []
     for rephrasing in rephrasings:
-        if other := weigh(scope, Phrasing(rephrasing), _COMPOUND_WEIGHT_IN_REPHRASING):
+        if other := weigh(scope, Phrasing(rephrasing), is_rephrasing=True):
             others.append(other)
     if asked is None:
         return Fit(_fused(None, others), others, [], []) if others else None
@@ -68,19 +76,44 @@ def _look_closer(scope: Scope, phrasing: Phrasing, asked: Weighed, is_wanted: Ar
 
     Rephrasings are left out of this. They are the assistant's guesses, and so short that many pages have them whole.
     """
-    runbooks, sections = asked.scores
-    count = _CANDIDATES_FOR_A_PASTE if phrasing.is_pasted else _CANDIDATES
-    candidates = scope.best(runbooks, is_wanted & (runbooks > 0), count)
-    if not candidates:
-        return []
-    wording = scope.wording(candidates)
+    is_message_likely = phrasing.is_pasted or len(phrasing.words) > _WINDOW_WORDS
+    sections, shares = scope.fullest_sections(
+        asked.found, asked.weights, _SHARE_OF_A_PASTE if is_message_likely else _CHANCE_SHARE
+    )
+    holders = []
+    if len(candidates := _candidates(scope, asked, sections, shares, is_wanted)):
+        wording = scope.wording(candidates)
+        nearest = _add_nearness(asked, wording) if shares.max() > _CHANCE_SHARE else 0
+        if is_message_likely or nearest >= _SHARE_OF_A_TYPED_MESSAGE:
+            holders = find_message(scope, wording, phrasing, asked)
+    return holders or find_identifier(scope, phrasing, asked, is_wanted)
+
+
+def _add_nearness(asked: Weighed, wording: Wording) -> float:
+    """Raises the scores of these sections and of their runbooks. Gives the largest share that one window holds."""
     nearness = best_by_passage(wording, word_windows(wording, asked.words, asked.weights, _WINDOW_WORDS))
-    beyond_chance = np.maximum(nearness - _CHANCE_SHARE, 0) / (1 - _CHANCE_SHARE)
-    bonuses = _NEARNESS_WEIGHT * beyond_chance**2
-    sections[wording.passages] += bonuses
-    owners = scope.runbooks_of(wording.passages)
-    np.maximum.at(runbooks, owners, runbooks[owners] + bonuses)
-    return find_message(scope, wording, phrasing, asked) or find_identifier(scope, phrasing, asked, is_wanted)
+    nearest: float = nearness.max().item()
+    if nearest > _CHANCE_SHARE:
+        beyond_chance = np.maximum(nearness - _CHANCE_SHARE, 0) / (1 - _CHANCE_SHARE)
+        bonuses = _NEARNESS_WEIGHT * beyond_chance**2
+        runbooks, sections = asked.scores
+        sections[wording.passages] += bonuses
+        np.maximum.at(runbooks, wording.runbooks, runbooks[wording.runbooks] + bonuses)
+    return nearest
+
+
+def _candidates(scope: Scope, asked: Weighed, sections: Array, shares: Array, is_wanted: Array) -> Array:
+    """Gives the sections that have the most of the query, in the runbooks that fit it best."""
+    if not len(sections):
+        return sections
+    runbooks = scope.runbooks_of(sections)
+    promise = (shares + asked.scores.runbooks[runbooks]) * is_wanted[runbooks]
+    if len(sections) > _CANDIDATES:
+        promise *= promise >= np.partition(promise, -_CANDIDATES)[-_CANDIDATES]
+    kept = promise.nonzero()[0]
+    order = np.lexsort((scope.places[runbooks[kept]], -promise[kept]))
+    candidates: Array = sections[kept[order[:_CANDIDATES]]]
+    return candidates
 
 
 def _say(phrasing: Weighed) -> float:

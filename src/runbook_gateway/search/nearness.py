@@ -32,7 +32,7 @@ class Windows(NamedTuple):
 def word_windows(wording: Wording, words: list[str], weights: list[float], width: int) -> Windows:
     """Weighs the windows by these words, in any order."""
     numbers = _numbering(codes_of(words)).take(wording.codes)
-    places = numbers.nonzero()[0]
+    places = (numbers > 0).nonzero()[0]
     return _windows(wording, places, numbers[places], weights, width)
 
 
@@ -47,7 +47,8 @@ def pair_windows(wording: Wording, pairs: list[tuple[str, str]], weights: list[f
 
     plain_places = (wording.codes < FIRST_DIGIT_CODE).nonzero()[0]
     word_numbers = numbering.take(wording.codes.take(plain_places))
-    starts = word_numbers[:-1].nonzero()[0]
+    is_asked = word_numbers > 0
+    starts = (is_asked[:-1] & is_asked[1:]).nonzero()[0]
     numbers = pair_numbering[word_numbers[starts], word_numbers[starts + 1]]
     is_pair = numbers > 0
     return _windows(wording, plain_places[starts[is_pair]], numbers[is_pair], weights, width)

@@ -14,6 +14,7 @@ _MAX_WORDS_WITH_DIGITS = 48
 _MAX_IDENTIFIERS = 16
 # People seldom type a time to the second, a long ID or this many numbers.
 _TIME = re.compile(r"\d:\d\d:\d\d")
+_DIGIT = re.compile(r"\d")
 _LONG_ID_CHARS = 9
 _MANY_NUMBERS = 5
 # Prose is two or more plain words with spaces between them. The `main` of `main.go` or of `main=1` is no plain word.
@@ -33,11 +34,8 @@ class Phrasing:
         # They are in order, with repeats and stop words.
         self.words = _within_limits(words_of(text))
         self.identifiers = list(dict.fromkeys(identifiers_of(text)))[:_MAX_IDENTIFIERS]
-
-    @cached_property
-    def is_pasted(self) -> bool:
-        """Whether a program seems to have written it, or some of it."""
-        return _is_pasted(self._text, self.words)
+        # Whether a program seems to have written it, or some of it.
+        self.is_pasted = _is_pasted(text, self.words)
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -46,7 +44,8 @@ class Phrasing:
             prose: set[Pair] = set()
             for run in _PROSE.findall(text):
                 prose.update(pairwise(words_of(run)))
-            lines.append(Line(prose, _is_pasted(text, words_of(text))))
+            is_pasted = self.is_pasted and (text == self._text or _is_pasted(text, words_of(text)))
+            lines.append(Line(prose, is_pasted))
         return lines
 
     @cached_property
@@ -55,6 +54,8 @@ class Phrasing:
 
 
 def _is_pasted(text: str, words: list[str]) -> bool:
+    if not _DIGIT.search(text):
+        return False
     numbers = list(filter(has_digit, words))
     if len(numbers) >= _MANY_NUMBERS or any(len(number) >= _LONG_ID_CHARS for number in numbers):
         return True

@@ -38,18 +38,18 @@ class Postings:
         return cls(distinct, starts_of(sizes), passages[order].astype(np.int32), small_counts)
 
     def find(self, keys: list[int] | list[bytes]) -> Found:
+        if not len(self.keys):
+            return Found(np.zeros(0, np.intp), self.counts, [0] * len(keys))
         wanted = np.array(keys, self.keys.dtype)
-        starts = self.starts[self.keys.searchsorted(wanted, "left")].tolist()
-        ends = self.starts[self.keys.searchsorted(wanted, "right")].tolist()
-        passages = []
-        counts = []
-        sizes = []
-        for start, end in zip(starts, ends, strict=True):
-            passages.append(self.passages[start:end])
-            counts.append(self.counts[start:end])
-            sizes.append(end - start)
+        places = self.keys.searchsorted(wanted)
+        starts = self.starts[places]
+        ends = self.starts[places + (self.keys.take(places, mode="clip") == wanted)]
+        spans = [slice(start, end) for start, end in zip(starts.tolist(), ends.tolist(), strict=True) if start < end]
+        spans = spans or [slice(0)]
+        passages = [self.passages[span] for span in spans]
+        counts = [self.counts[span] for span in spans]
         # NumPy would widen narrow numbers again at each use as an index.
-        return Found(np.concatenate(passages, dtype=np.intp), np.concatenate(counts), sizes)
+        return Found(np.concatenate(passages, dtype=np.intp), np.concatenate(counts), (ends - starts).tolist())
 
     def keeping(self, is_kept: Array) -> "Postings":
         """With only the passages for which `is_kept` is true, numbered afresh."""

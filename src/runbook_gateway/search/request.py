@@ -29,7 +29,8 @@ class Hit(NamedTuple):
     entry: Entry
     section: Section | None
     summary: Quote
-    snippet: Quote
+    # Only the hits that match as well as the first have one.
+    snippet: Quote | None
     match: Match
     # Whether a strong hit was found for the subject of its whole page, rather than for something in `section`.
     is_for_whole_page: bool = False

@@ -37,11 +37,12 @@ class Scores(NamedTuple):
 
 
 class Wording(NamedTuple):
-    """The words of some runbooks in order, one runbook's after another's."""
+    """The words of some sections in order, one section's after another's."""
 
     codes: Array
-    # The number of each of their passages, and where its codes start.
+    # For each section: its number, its runbook's, and where its codes start.
     passages: Array
+    runbooks: Array
     starts: Array
 
 
@@ -69,7 +70,9 @@ class Scope:
         self._shifts = np.full(len(index.keys), _HIDDEN, np.int32)
         self._shifts[own] = shifts
         in_index = np.arange(self._starts[-1]) - np.repeat(shifts, sizes)
-        self._damping = _damping(index.kinds[in_index], index.lengths[in_index])
+        kinds = index.kinds[in_index]
+        self._is_section = kinds == Kind.SECTION
+        self._damping = _damping(kinds, index.lengths[in_index])
 
     def find_terms(self, terms: list[int]) -> Found:
         return self._visible(self.index.terms.find(terms))
@@ -87,9 +90,10 @@ class Scope:
         sizes = np.diff(rows.searchsorted(starts_of(np.array(found.sizes))))
         return Found(passages[rows], found.counts[rows], sizes.tolist())
 
-    def rarity(self, holders: int) -> float:
-        """BM25's inverse document frequency, for a term that this many passages hold."""
-        return math.log((len(self._damping) + _IMAGINED_PASSAGES) / (holders + 0.5))
+    def rarities(self, holders: list[int]) -> list[float]:
+        """Gives BM25's inverse document frequency for each term, from how many passages hold it."""
+        passages = len(self._damping) + _IMAGINED_PASSAGES
+        return [math.log(passages / (count + 0.5)) for count in holders]
 
     def score(self, found: Found, weights: list[float]) -> Scores:
         """By BM25. A term adds at most its weight to a score."""
@@ -104,19 +108,23 @@ class Scope:
         runbooks += np.maximum.reduceat(passages, self._wholes)
         return Scores(runbooks / len(Kind), passages)
 
-    def wording(self, runbooks: list[int]) -> Wording:
-        """These are the scope's own numbers, so there is no way to ask for a hidden runbook."""
-        numbers = self._numbers_in_index[runbooks]
-        firsts = self.index.starts[numbers]
-        ends = self.index.starts[numbers + 1]
-        code_spans = zip(self.index.code_starts[firsts].tolist(), self.index.code_starts[ends].tolist(), strict=True)
-        codes = np.concatenate([self.index.codes[start:end] for start, end in code_spans])
+    def fullest_sections(self, found: Found, weights: list[float], min_share: float) -> tuple[Array, Array]:
+        """Gives the sections whose terms weigh more than `min_share`, however long they are, and those weights."""
+        sizes = found.sizes[: len(weights)]
+        shares = np.bincount(found.passages[: sum(sizes)], np.array(weights).repeat(sizes))
+        passages = (shares > min_share).nonzero()[0]
+        sections = passages[self._is_section[passages]]
+        return sections, shares[sections]
 
-        sizes = ends - firsts
-        run_starts = starts_of(sizes)
-        in_index = np.arange(run_starts[-1]) + (firsts - run_starts[:-1]).repeat(sizes)
-        passages = in_index + self._shifts[numbers].repeat(sizes)
-        return Wording(codes, passages, starts_of(self.index.code_counts[in_index]))
+    def wording(self, sections: Array) -> Wording:
+        """These are the scope's own numbers, so there is no way to ask for a hidden section."""
+        runbooks = self.runbooks_of(sections)
+        in_index = sections - self._shifts[self._numbers_in_index[runbooks]]
+        spans = zip(
+            self.index.code_starts[in_index].tolist(), self.index.code_starts[in_index + 1].tolist(), strict=True
+        )
+        codes = np.concatenate([self.index.codes[start:end] for start, end in spans])
+        return Wording(codes, sections, runbooks, starts_of(self.index.code_counts[in_index]))
 
     def runbooks_of(self, passages: Array) -> Array:
         runbooks: Array = self._starts.searchsorted(passages, "right") - 1

@@ -43,7 +43,7 @@ class Unsearched:
             self._terms[catalog.whole] = {entry: _terms_of(entry) for entry in _unsearched_in(catalog.whole)}
         known = self._terms[catalog.whole]
 
-        asked = {term for phrasing in phrasings for term in terms_of(phrasing.words)}
+        asked = {term for phrasing in phrasings for term in phrasing.terms}
         shares = {}
         for entry in entries:
             terms = known[entry]

@@ -68,13 +68,14 @@ def find_message(scope: Scope, wording: Wording, phrasing: Phrasing, asked: Weig
 
 def _pair_weights(scope: Scope, phrasing: Phrasing, asked: Weighed) -> dict[Pair, float]:
     words = [word for word in phrasing.words if not has_digit(word)]
-    highest = scope.rarity(0)
-    known = dict(zip(terms_of(asked.words), asked.rarities, strict=True))
+    [highest] = scope.rarities([0])
+    known = dict(zip(asked.terms, asked.rarities, strict=True))
     rarities = [known.get(term, _STOP_WORD_RARITY * highest) for term in terms_of(words)]
+    prose = phrasing.prose
     weights = {}
     for pair, (first, second) in zip(pairwise(words), pairwise(rarities), strict=True):
         weight = (first + second) / 2 / highest
-        weights[pair] = weight if pair in phrasing.prose else weight * SURROUNDINGS_WEIGHT
+        weights[pair] = weight if pair in prose else weight * SURROUNDINGS_WEIGHT
     return weights
 
 
@@ -111,7 +112,7 @@ def _bar_for(text: Phrasing | Line) -> _Bar:
 def _holders(scope: Scope, wording: Wording, windows: Windows, width: int) -> list[Verbatim]:
     close = (windows.weights >= _SAME_MESSAGE_SHARE * windows.weights.max()).nonzero()[0]
     best_first = close[np.argsort(-windows.weights[close], kind="stable")]
-    runbooks = scope.runbooks_of(wording.passages[windows.passages[best_first]])
+    runbooks = wording.runbooks[windows.passages[best_first]]
     _, best_of_each = np.unique(runbooks, return_index=True)
     holders = []
     for window in best_first[best_of_each].tolist():

@@ -114,7 +114,7 @@ def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResul
         reading = hit_reading(view, hits[0])
         if "limit" not in arguments.model_fields_set:
             hits = _closest(hits)
-    results = [_as_listed(hit, first=hits[0]) for hit in hits]
+    results = [_described(hit, first=hits[0]) for hit in hits]
 
     warnings = view.partial_warnings()
     if reading is None:
@@ -136,26 +136,21 @@ def _closest(hits: list[Hit]) -> list[Hit]:
     return hits[:2] + [hit for hit in hits[2:3] if hit.match == "possible"]
 
 
-def _as_listed(hit: Hit, first: Hit) -> SearchHit:
-    """The further a hit falls short of the first, the less is said of it."""
-    if hit is first:
-        return _described(hit)
-    if first.match == "strong":
-        return _described(hit, with_summary=False, with_snippet=False)
-    repeats_summary = hit.snippet.text.startswith(hit.summary.text.removesuffix(" …"))
-    return _described(hit, with_snippet=hit.match == first.match and not repeats_summary)
-
-
-def _described(hit: Hit, with_summary: bool = True, with_snippet: bool = True) -> SearchHit:
+def _described(hit: Hit, first: Hit) -> SearchHit:
+    """Behind a strong hit, a title is enough. Elsewhere, a snippet is left out if it only repeats the summary."""
+    summary = hit.summary if hit is first or first.match != "strong" else None
+    snippet = hit.snippet
+    if hit is not first and snippet and snippet.text.startswith(hit.summary.text.removesuffix(" …")):
+        snippet = None
     citations: FromIncludes = {}
-    if with_summary and hit.summary.include:
-        citations["summary_citation"] = str(hit.summary.include.citation(hit.entry.id))
-    if with_snippet and hit.snippet.include:
-        citations["snippet_citation"] = str(hit.snippet.include.citation(hit.entry.id))
+    if summary and summary.include:
+        citations["summary_citation"] = str(summary.include.citation(hit.entry.id))
+    if snippet and snippet.include:
+        citations["snippet_citation"] = str(snippet.include.citation(hit.entry.id))
     return {
         **point_at(hit.entry, hit.section),
-        "summary": hit.summary.text if with_summary else None,
-        "snippet": hit.snippet.text if with_snippet else None,
+        "summary": summary.text if summary else None,
+        "snippet": snippet.text if snippet else None,
         "match": hit.match,
         "chars": len(hit.entry.document.body),
         **citations,

@@ -37,6 +37,7 @@ def hit_reading(view: CallerView, hit: Hit) -> Reading:
     document = hit.entry.document
     if len(document.body) <= _WHOLE_PAGE_CHARS:
         return section_reading(view, hit.entry, None)
+    assert hit.snippet
     procedure = procedure_at(document, hit.snippet.offset, hit.is_for_whole_page)
     cited = _enclosing_section(document, procedure.whole)
     reading = span_reading(view, hit.entry, None, cited, procedure.shown, PAGE_CHARS, lists_sections=False)
