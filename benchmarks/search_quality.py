@@ -1,17 +1,21 @@
 """Score search on any runbooks and queries, beside plain FTS5: each pair alone, then all of them pooled.
 
 A query file has one JSON object a line: `query`; `expect`, the files that answer it, from the folder (empty where
-none does); and optionally `also`, rephrasings of the query.
+none does); and optionally `also`, rephrasings of the query, and `line`, the runbook's own line for a pasted error.
 """
 
 import argparse
 import json
 import re
 import sqlite3
+import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+from releases import RELEASES, release_server
 
 from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.settings import SearchSettings, load_settings
@@ -32,6 +36,8 @@ class Case:
     query: str
     also: list[str]
     expect: set[str]
+    # For a pasted error: the runbook's own line.
+    line: str | None = None
 
 
 class Hit(NamedTuple):
@@ -59,7 +65,7 @@ def read_cases(file: Path) -> list[Case]:
     cases = []
     for line in file.read_text().splitlines():
         case = json.loads(line)
-        cases.append(Case(case["query"], case.get("also", []), set(case["expect"])))
+        cases.append(Case(case["query"], case.get("also", []), set(case["expect"]), case.get("line")))
     return cases
 
 
@@ -89,6 +95,23 @@ def gateway(folder: Path, settings: SearchSettings) -> Search:
     def search(query: str, also: list[str]) -> list[Hit]:
         results = run_tool(view, "search_runbooks", query=query, also=also or None, limit=5)["results"]
         return [Hit(hit["path"].removeprefix(prefix), hit["match"]) for hit in results]
+
+    return search
+
+
+def release(version: str, folder: Path, servers: ExitStack) -> Search:
+    scratch = Path(servers.enter_context(tempfile.TemporaryDirectory()))
+    server = servers.enter_context(release_server(version, folder, scratch))
+    files = [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
+
+    def from_folder(path: str) -> str:
+        return max((file for file in files if f"/{path}".endswith(f"/{file}")), key=len)
+
+    def search(query: str, also: list[str]) -> list[Hit]:
+        # The first release has no `also`.
+        arguments = {"query": " ".join([query, *also])} if version == "0.1.0" else {"query": query, "also": also}
+        results = server.call("search_runbooks", **arguments)["results"]
+        return [Hit(from_folder(hit["path"]), hit["match"]) for hit in results]
 
     return search
 
@@ -144,10 +167,11 @@ def print_row(*values: str) -> None:
     print(f"| {' | '.join(values)} |", flush=True)
 
 
-def main() -> None:
+def main(servers: ExitStack) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", nargs="+", type=Path, metavar="FOLDER QUERIES")
     parser.add_argument("--semantic", action="store_true", help="also score the `semantic` extra")
+    parser.add_argument("--release", action="append", default=[], choices=RELEASES, help="also score this release")
     options = parser.parse_args()
     sets = dict(zip(options.pairs[1::2], options.pairs[::2], strict=True))
     cases = {file: read_cases(file) for file in sets}
@@ -155,6 +179,8 @@ def main() -> None:
     methods = {"plain FTS5": plain_fts5, "keyword": lambda folder: gateway(folder, SearchSettings())}
     if options.semantic:
         methods["hybrid"] = lambda folder: gateway(folder, SearchSettings(semantic=True))
+    for version in options.release:
+        methods[version] = lambda folder, version=version: release(version, folder, servers)
     ways = {"": no_rephrasings}
     if all(own[0].also for own in cases.values()):
         ways |= {", `also`": own_rephrasings, ", `also` with one wrong": one_wrong_rephrasing}
@@ -174,4 +200,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with ExitStack() as stack:
+        main(stack)

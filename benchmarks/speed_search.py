@@ -36,6 +36,7 @@ from harness import (
     serving,
     vault_settings,
 )
+from releases import release_server
 from search_quality import Case, plain_fts5, read_cases
 from support import modern, tokens
 
@@ -44,6 +45,7 @@ RUNBOOKS_IN_A_SERVICE = 25
 MADE_UP_RUNBOOKS = 400
 MADE_UP_QUERIES = 50
 BUSY_PERCENT = 20
+INCLUDE_BYTES = 1_900_000
 
 
 class Sized(NamedTuple):
@@ -158,6 +160,45 @@ class SearchBenchmarks:
             ours, theirs = medians(5, self.searches(server, self.queries, "search_runbooks"), bare_queries)
         row(f"keyword search, {name}, sentences", ours, "ms", "a bare FTS5 query", theirs)
 
+    def beside_the_last_release(self) -> None:
+        """A reading is more work, so only the searches that bring none are timed."""
+        name = f"10,000 runbooks of {self.kind} text"
+        self._beside_the_last_release(f"{self.kind} runbooks", self.source)
+        ours, theirs = self._beside_the_last_release(name, self.catalog(10_000) / "runbooks")
+        row(f"the index, {name}", ours, "MB", "0.2.0", theirs)
+
+    def _beside_the_last_release(self, name: str, folder: Path) -> list[float]:
+        """Gives the size of each one's index in megabytes. It is stored just as it lies in memory."""
+        own, other = (Path(tempfile.mkdtemp(dir=self.scratch)) for _ in range(2))
+        command = [GATEWAY, "serve", "--runbooks", folder]
+        with Stdio(command, {"XDG_CACHE_HOME": str(own)}) as ours, release_server("0.2.0", folder, other) as theirs:
+            queries = [query for query in self.queries if not ours.call("search_runbooks", query=query)["reading"]]
+            theirs.call("search_runbooks", query=queries[0])
+            for server in (ours, theirs):
+                wait_until_idle(server.process.pid)
+            times = medians(ROUNDS, *(self.searches(server, queries, "search_runbooks") for server in (ours, theirs)))
+            row(f"a search without a reading, {name}", times[0], "ms", "0.2.0", times[1])
+            memories = [memory_megabytes(server.process.pid) for server in (ours, theirs)]
+            row(f"the server's memory, {name}", memories[0], "MB", "0.2.0", memories[1])
+        return [sum(file.stat().st_size for file in cache.rglob("search/*")) / 2**20 for cache in (own, other)]
+
+    def shared_include(self) -> None:
+        generator = random.Random(3)
+        script = "\n".join(corpus.words(generator, 12) for _ in range(30_000))[:INCLUDE_BYTES]
+
+        def first_search(pages: int) -> Callable[[], float]:
+            files = {f"runbooks/page-{number}.md": f'# Page {number}\n\n--8<-- "big.sh"\n' for number in range(pages)}
+            folder = corpus.repository(self.scratch / f"include-{pages}", files | {"big.sh": script})
+
+            def measure() -> float:
+                no_cache = {"XDG_CACHE_HOME": tempfile.mkdtemp(dir=self.scratch)}
+                return first_answer(serving(folder), "search_runbooks", {"query": "page"}, no_cache)()
+
+            return measure
+
+        many, few = medians(3, first_search(30), first_search(3))
+        row("first search ever, one 1.9 MB include in 30 pages", many, "ms", "in 3 pages", few)
+
     def scale(self) -> None:
         small = self.sized(10_000)
         large = self.sized(50_000)
@@ -248,5 +289,7 @@ def run(bench) -> None:
     benchmarks = SearchBenchmarks(bench.scratch, bench.runbooks, bench.queries)
     benchmarks.peer()
     benchmarks.restart()
+    benchmarks.beside_the_last_release()
+    benchmarks.shared_include()
     benchmarks.teams()
     benchmarks.scale()

@@ -18,8 +18,8 @@ from runbook_gateway.search.words import has_digit
 _CANDIDATES = 40
 # A message is only looked for in a section that has this share of a pasted query, of which it may be one line.
 _SHARE_OF_A_PASTE = 0.1
-# A typed query may be a message if it has this share of its words in one window, or is longer than a window.
-_SHARE_OF_A_TYPED_MESSAGE = 0.7
+# For a short typed query, it takes this share of the words that any runbook has. The others may be names in it.
+_SHARE_OF_A_TYPED_MESSAGE = 0.85
 # A runbook gains this much if one window of so many words holds all of the query.
 _NEARNESS_WEIGHT = 0.6
 _WINDOW_WORDS = 20
@@ -77,14 +77,17 @@ def _look_closer(scope: Scope, phrasing: Phrasing, asked: Weighed, is_wanted: Ar
     Rephrasings are left out of this. They are the assistant's guesses, and so short that many pages have them whole.
     """
     is_message_likely = phrasing.is_pasted or len(phrasing.words) > _WINDOW_WORDS
-    sections, shares = scope.fullest_sections(
-        asked.found, asked.weights, _SHARE_OF_A_PASTE if is_message_likely else _CHANCE_SHARE
-    )
+    known_share = sum([weight for weight, holders in zip(asked.weights, asked.found.sizes, strict=False) if holders])
+    message_share = _SHARE_OF_A_PASTE if is_message_likely else _SHARE_OF_A_TYPED_MESSAGE * known_share
+    sections, shares = scope.fullest_sections(asked.found, asked.weights, min(_CHANCE_SHARE, message_share))
+    candidates = _candidates(scope, asked, sections, shares, is_wanted)
     holders = []
-    if len(candidates := _candidates(scope, asked, sections, shares, is_wanted)):
+    if len(candidates):
         wording = scope.wording(candidates)
-        nearest = _add_nearness(asked, wording) if shares.max() > _CHANCE_SHARE else 0
-        if is_message_likely or nearest >= _SHARE_OF_A_TYPED_MESSAGE:
+        fullest = shares.max()
+        if fullest > _CHANCE_SHARE:
+            fullest = _add_nearness(asked, wording)
+        if is_message_likely or fullest >= message_share:
             holders = find_message(scope, wording, phrasing, asked)
     return holders or find_identifier(scope, phrasing, asked, is_wanted)
 
