@@ -134,6 +134,20 @@ def test_a_page_that_is_found_for_its_subject_is_read_from_its_first_step(folder
     assert reading["preamble"] == CAUTION
 
 
+def test_sections_that_may_be_further_steps_are_said_to_be_so(folder):
+    sections = [section(f"## {title}") for title in ("Drain it", "Stop it", "Swap it", "Start it", "Troubleshooting")]
+    reading = opened(folder, "Replace the walrus", sections, "replace the walrus")
+    assert headings(reading) == ["## Drain it", "## Stop it"]
+    assert "may be further steps" in reading["warnings"][-1]
+    assert folder.read("a", cursor=reading["warnings"][-1].split('"')[1])["text"].startswith("## Swap it")
+
+
+def test_a_heading_that_says_what_the_title_does_not_is_where_the_reading_starts(folder):
+    sections = [*OTHER_TASKS, section("## Restoring", padding(2000))]
+    reading = opened(folder, "Walrus backups", sections, "restore walrus backups", top="About walrus backups.")
+    assert headings(reading) == ["## Restoring"]
+
+
 def test_a_long_procedure_goes_on_under_a_cursor(folder):
     steps = [section(f"## Step {number}") for number in range(1, 10)]
     reading = opened(folder, "Move the walrus", steps, "move the walrus")

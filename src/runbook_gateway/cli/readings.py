@@ -18,10 +18,12 @@ def print_reading(reading: Reading) -> None:
     say(" | ".join(filter(None, facts)) + "\n")
     if _is_image(reading):
         say("This is an image. An assistant gets it whole; open the file to see it.")
-    if preamble := reading.get("preamble"):
+    if preamble := reading["preamble"]:
         markdown(preamble)
         say("\n[…]\n")
     _print_text(reading["text"], Citation.parse(reading["citation"]).file)
+    for label, url in reading.get("references", {}).items():
+        say(f"[{label}]: {url}")
     for included in reading["includes"]:
         say(f"\nIncluded: {included['citation']}\n")
         _print_text(included["text"], included["path"])

@@ -17,6 +17,8 @@ from runbook_gateway.documents.paging import PAGE_CHARS, best_cut
 _SMALL_CHARS = 3000
 # A procedure up to this size is given in one piece.
 _MAX_CHARS = 5500
+# Sections that only may be further steps are added up to this size.
+_GUESS_CHARS = 4000
 # So much text is shown after the match, where a reading has to be stretched or moved to reach it.
 _AFTER_MATCH_CHARS = 2000
 # "3. Restart", "Step 3" or "Phase 2: cut over", but not "503 errors".
@@ -33,11 +35,19 @@ _MAX_SECTIONS_TO_FIX = 6
 
 
 class Procedure(NamedTuple):
-    """These are offsets into the body."""
-
+    # These are offsets into the body.
     whole: range
     # As much of it as goes into one reading.
     shown: range
+    # This is false where we only guess that the sections after `shown` are further steps, and not other subjects.
+    is_end_certain: bool
+
+
+class _Extent(NamedTuple):
+    # What surely belongs together.
+    certain: range
+    # Where the sections after that end, if they may be further steps.
+    possible_end: int
 
 
 def title_section(document: Document) -> Section | None:
@@ -53,16 +63,27 @@ def main_sections(document: Document) -> list[Section]:
 def procedure_at(document: Document, match: int, is_for_whole_page: bool) -> Procedure:
     """`match` is the offset of what was found. It is shown, unless the page was found for its subject."""
     section = document.outline.section_at(match)
-    if is_for_whole_page:
-        whole = _main_procedure(document, match)
-        return Procedure(whole, _first_piece(document, whole))
-    if section is None or section is title_section(document):
-        whole = range(_main_procedure(document, match).stop)
-    elif _is_introduction(document, section):
-        whole = _main_procedure(document, match)
+    if (
+        is_for_whole_page
+        or section is None
+        or section is title_section(document)
+        or _is_introduction(document, section)
+    ):
+        certain, possible_end = _main_procedure(document, match)
+        if not is_for_whole_page:
+            certain = range(min(certain.start, section.start if section else 0), certain.stop)
     else:
-        whole = _procedure_around(document, section)
-    return Procedure(whole, _piece_with(document, whole, match))
+        certain = _procedure_around(document, section)
+        possible_end = certain.stop
+
+    shown = _first_piece(document, certain) if is_for_whole_page else _piece_with(document, certain, match)
+    if shown.stop < certain.stop:
+        return Procedure(certain, shown, is_end_certain=True)
+    ends = [
+        later.end for later in main_sections(document) if later.end <= min(possible_end, shown.start + _GUESS_CHARS)
+    ]
+    shown = range(shown.start, max([shown.stop, *ends]))
+    return Procedure(range(certain.start, possible_end), shown, is_end_certain=shown.stop == possible_end)
 
 
 def _children(document: Document, parent: Section | None) -> list[Section]:
@@ -82,24 +103,23 @@ def _is_introduction(document: Document, section: Section) -> bool:
     return _telling_sections(document)[:1] == [section] and not _has_steps(document, section)
 
 
-def _main_procedure(document: Document, match: int) -> range:
+def _main_procedure(document: Document, match: int) -> _Extent:
     """Takes the page for one procedure. That starts at its first steps, or at the match if that comes earlier."""
     sections = _telling_sections(document)
     if not sections:
-        return range(len(document.body))
-    acting = [place for place, section in enumerate(sections) if _acts(document, section)]
-    first = acting[0] if acting else 0
+        return _Extent(range(len(document.body)), len(document.body))
+    first = next((place for place, section in enumerate(sections) if _acts(document, section)), 0)
     span = _span_from(document, sections, first)
-    end = span.stop
+    possible_end = span.stop
     if _next_fix(sections, first) is None and not _is_step(sections, first):
         # Nothing marks its end, and its sections may well be steps without numbers.
         for section in takewhile(lambda later: not _has_role(later, _AFTERWORD), sections[first + 1 :]):
-            end = max(end, section.end)
+            possible_end = max(possible_end, section.end)
 
+    starts = [span.start, *(section.start for section in sections if section.start <= match < section.end)]
     if _STEPS.search(_without_links(document.body[: sections[0].start])):
-        return range(end)
-    holders = [section.start for section in sections if section.start <= match < section.end]
-    return range(min([span.start, *holders]), end)
+        starts.append(0)
+    return _Extent(range(min(starts), span.stop), possible_end)
 
 
 def _without_links(text: str) -> str:
@@ -113,7 +133,8 @@ def _procedure_around(document: Document, section: Section) -> range:
     for outer in chain:
         siblings = _children(document, parent)
         place = siblings.index(outer)
-        if outer is section or _size(outer) <= _SMALL_CHARS or _is_step(siblings, place) or _is_fix(outer):
+        is_one_of_several = _is_step(siblings, place) or _next_fix(siblings, place) is not None
+        if outer is section or _size(outer) <= _SMALL_CHARS or is_one_of_several:
             break
         parent = outer
     span = _span_from(document, siblings, place)

@@ -2,24 +2,20 @@
 
 import logging
 from collections.abc import Callable
-from statistics import fmean
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakSet
 
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.state import Entry
-from runbook_gateway.documents.markdown.outline import Section
+from runbook_gateway.search.focus import focus_of
 from runbook_gateway.search.indexer import Indexer
 from runbook_gateway.search.keyword import Fit, keyword_fit
-from runbook_gateway.search.passages import name_words_of
 from runbook_gateway.search.ranking import Ranked, rank
-from runbook_gateway.search.request import Hit, Request, Results
+from runbook_gateway.search.request import Focus, Hit, Request, Results
 from runbook_gateway.search.scope import Scope
 from runbook_gateway.search.snippets import Excerpt, excerpt_of, snippet, stems_of, verbatim_snippet
-from runbook_gateway.search.terms import terms_of
 from runbook_gateway.search.unsearched import Unsearched
-from runbook_gateway.search.words import words_of
 
 if TYPE_CHECKING:
     from runbook_gateway.search.semantic import VectorIndex
@@ -31,9 +27,6 @@ _QUICK_QUERY_CHARS = 500
 _QUICK_PAGE_CHARS = 200_000
 # A snippet is placed by this many words of the query.
 _SNIPPET_WORDS = 8
-# These are shares of a query's weight, for `_is_for_whole_page`.
-_NAMED_SHARE = 0.4
-_ADDED_SHARE = 0.12
 
 
 class Engine:
@@ -97,28 +90,14 @@ class Engine:
                 excerpts[entry, part] = excerpt_of(entry, part)
             section, summary, texts = excerpts[entry, part]
             shown = None
+            focus = None
             if match == ranking[0].match:
                 line = None if clue is None else verbatim_snippet(entry, part, clue, stems)
                 shown = line or snippet(texts, stems)
-            is_for_whole_page = match == "strong" and clue is None and _is_for_whole_page(entry, section, fit)
-            hits.append(Hit(entry, section, summary, shown, match, is_for_whole_page))
+                if match == "strong":
+                    focus = Focus(line.offset, is_whole_page=False) if line else focus_of(entry, shown.offset, fit)
+            hits.append(Hit(entry, section, summary, shown, match, focus))
         return hits
-
-
-def _is_for_whole_page(entry: Entry, section: Section | None, fit: Fit) -> bool:
-    """The page's name has to say much of what was asked, and the headings above the match must add little to that.
-
-    "Certificate expired" is for all of "Renew an expiring certificate", even if its last step repeats those words best.
-    "Restore a backup" is for the section "Restore" of "Backups".
-    """
-    if section is None:
-        return True
-    names = set(terms_of(name_words_of(entry)))
-    titles = [outer.title for outer in [*entry.document.outline.parents(section), section]]
-    added = set(terms_of(words_of(" ".join(titles)))) - names
-    named_share = fmean(phrasing.share_in(names) for phrasing in fit.phrasings)
-    added_share = fmean(phrasing.share_in(added) for phrasing in fit.phrasings)
-    return named_share >= _NAMED_SHARE and added_share < _ADDED_SHARE
 
 
 def _is_quick_page(entry: Entry) -> bool:

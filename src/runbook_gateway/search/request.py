@@ -25,6 +25,15 @@ class Quote(NamedTuple):
     include: Include | None = None
 
 
+class Focus(NamedTuple):
+    """What a query asks of the page that it found."""
+
+    # Where the match is in the page's body.
+    offset: int
+    # Whether it asks for the subject of the whole page, rather than for something at that place.
+    is_whole_page: bool
+
+
 class Hit(NamedTuple):
     entry: Entry
     section: Section | None
@@ -32,8 +41,8 @@ class Hit(NamedTuple):
     # Only the hits that match as well as the first have one.
     snippet: Quote | None
     match: Match
-    # Whether a strong hit was found for the subject of its whole page, rather than for something in `section`.
-    is_for_whole_page: bool = False
+    # Only a strong hit has one.
+    focus: Focus | None
 
 
 class Results(NamedTuple):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.paging import pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
@@ -12,6 +13,7 @@ from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Cursor, Ru
 from runbook_gateway.tools.citations import Withdrawn, cited_section, locate
 from runbook_gateway.tools.file_citations import CitedFile, locate_file
 from runbook_gateway.tools.files import at_digest, file_reading, open_file
+from runbook_gateway.tools.including import includes_of, section_including
 from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, reading_of
 from runbook_gateway.tools.revisions import Chosen, choose, served
 from runbook_gateway.tools.tool import Cost, Tool, always
@@ -68,7 +70,18 @@ def read_runbook(view: CallerView, arguments: ReadArguments, page: int = 0) -> R
     if arguments.cursor:
         return _continued(view, entry, arguments)
     chosen = choose(view, entry, arguments.revision) if arguments.revision else Chosen(view, entry)
-    return reading_of(*chosen, find_section(chosen.document, arguments.section), page)
+    return reading_of(*chosen, _asked_section(chosen, arguments.section), page)
+
+
+def _asked_section(chosen: Chosen, anchor: str | None) -> Section | None:
+    """For a heading in an included file, this gives the section that includes it. Raises Refusal."""
+    try:
+        return find_section(chosen.document, anchor)
+    except Refusal as refusal:
+        try:
+            return section_including(chosen.document, includes_of(*chosen, chosen.document), anchor or "")
+        except KeyError:
+            raise refusal from None
 
 
 def _read_file(view: CallerView, entry: Entry, path: str, arguments: ReadArguments, page: int) -> Reading:
@@ -110,7 +123,7 @@ def _continued(view: CallerView, entry: Entry, arguments: ReadArguments) -> Read
     spans = pages(document, section)
     if page >= len(spans) or start >= spans[page][1]:
         raise refusal
-    if arguments.section and find_section(document, arguments.section) is not section:
+    if arguments.section and _asked_section(chosen, arguments.section) is not section:
         raise refusal
     return reading_of(*chosen, section, page, start)
 

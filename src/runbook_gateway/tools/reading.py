@@ -17,7 +17,14 @@ from runbook_gateway.documents.paging import PAGE_CHARS, pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.text import nearest, shorten, some
-from runbook_gateway.tools.including import IncludedText, include_warnings, included_texts, includes_of
+from runbook_gateway.tools.including import (
+    IncludedText,
+    fence_warnings,
+    include_warnings,
+    included_texts,
+    includes_of,
+    references_of,
+)
 from runbook_gateway.tools.linking import LINKS_LISTED, LinkTarget, links_in
 from runbook_gateway.tools.provenance import (
     Freshness,
@@ -49,12 +56,14 @@ class Reading(Named):
     citation: str
     warnings: list[str]
     # The page's opening, where we chose to give only a later part of it.
-    preamble: NotRequired[str | None]
+    preamble: str | None
     text: str
     includes: list[IncludedText]
     parents: list[str]
     sections: list[SectionName]
     links: list[LinkTarget]
+    # By label, the URL of each `[text][label]` whose definition is not in the text. A file has none.
+    references: NotRequired[dict[str, str]]
     provenance: Provenance
     freshness: Freshness
     next_cursor: str | None
@@ -116,9 +125,11 @@ def span_reading(
         current = Citation(entry.id, entry.document.digest)
         warnings.insert(0, f"This revision is superseded by {current}. Follow that one, not this.")
 
-    includes = within(includes_of(view, entry, revision, document), span)
+    all_includes = includes_of(view, entry, revision, document)
+    includes = within(all_includes, span)
     included = included_texts(cited_id, includes)
     warnings += include_warnings(entry, includes, is_current=document is entry.document)
+    warnings += fence_warnings(document, span)
     sections = _sections_of(document, section) if lists_sections else ()
     listed = _listed_from(sections, span.start)
     links = links_in(view, entry, revision, document, span, includes)
@@ -136,7 +147,7 @@ def span_reading(
         "status": document.meta.status,
         "owner": ", ".join(entry.owners(document)) or None,
         "revision": document.label,
-        "citation": str(Citation(cited_id, document.digest, section.anchor if section else None)),
+        "citation": str(Citation(cited_id, document.digest, section.in_citation if section else None)),
         "warnings": list(dict.fromkeys(warnings)),
         "preamble": None,
         "text": document.body[span.start : span.stop],
@@ -144,6 +155,7 @@ def span_reading(
         "parents": _parent_titles(document, section),
         "sections": [name_of(section) for section in listed],
         "links": links[:LINKS_LISTED],
+        "references": references_of(document, span, all_includes),
         "provenance": provenance_of(entry, revision, document, section),
         "freshness": freshness,
         "next_cursor": None,

@@ -37,15 +37,20 @@ def hit_reading(view: CallerView, hit: Hit) -> Reading:
     document = hit.entry.document
     if len(document.body) <= _WHOLE_PAGE_CHARS:
         return section_reading(view, hit.entry, None)
-    assert hit.snippet
-    procedure = procedure_at(document, hit.snippet.offset, hit.is_for_whole_page)
-    cited = _enclosing_section(document, procedure.whole)
+    assert hit.focus
+    procedure = procedure_at(document, hit.focus.offset, hit.focus.is_whole_page)
+    cited = _enclosing_section(document, procedure.whole if procedure.is_end_certain else procedure.shown)
     reading = span_reading(view, hit.entry, None, cited, procedure.shown, PAGE_CHARS, lists_sections=False)
     reading["sections"] = [name_of(section) for section in _nearest_main_sections(document, procedure.shown.start)]
     _mark_as_part(reading, hit.entry, procedure.shown)
     if procedure.shown.start > procedure.whole.start:
         reading["warnings"].append("The steps start before this text. Read the cited section before advising.")
-    if procedure.shown.stop < procedure.whole.stop:
+    if not procedure.is_end_certain:
+        cursor = cursor_from(document, None, procedure.shown.stop)
+        reading["warnings"].append(
+            f'The later `sections` may be further steps. If so, read on with read_runbook and `cursor` "{cursor}".'
+        )
+    elif procedure.shown.stop < procedure.whole.stop:
         _mark_as_unfinished(reading, document, cited, procedure.shown.stop)
     return reading
 

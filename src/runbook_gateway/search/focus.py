@@ -1,0 +1,47 @@
+"""Telling whether a query asks for the whole of a page or for one part of it, by the page's name and headings.
+
+"Certificate expired" asks for all of "Renew an expiring certificate", even if its last step repeats those words best.
+"Restore a backup" asks for the section "Restore" of "Backups", even if the page's opening repeats them best.
+"""
+
+from statistics import fmean
+
+from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.markdown.outline import Section
+from runbook_gateway.search.keyword import Fit
+from runbook_gateway.search.passages import name_words_of
+from runbook_gateway.search.request import Focus
+from runbook_gateway.search.terms import terms_of
+from runbook_gateway.search.words import words_of
+
+# These are shares of a query's weight. The page's name has to say this much for the whole page to be meant.
+_NAMED_SHARE = 0.4
+# The headings above the match have to add this much to the name for that place to be meant.
+_ADDED_AT_MATCH = 0.12
+# A heading elsewhere has to add more.
+_ADDED_ELSEWHERE = 0.18
+# On a page with more headings than this, the scores of its sections are left to decide.
+_MAX_HEADINGS = 200
+
+
+def focus_of(entry: Entry, match: int, fit: Fit) -> Focus:
+    """`match` is an offset into the section that scored best."""
+    outline = entry.document.outline
+    names = set(terms_of(name_words_of(entry)))
+
+    def share_in(terms: set[int]) -> float:
+        return fmean([phrasing.share_in(terms) for phrasing in fit.phrasings])
+
+    def added_by(*sections: Section) -> float:
+        return share_in(set(terms_of(words_of(" ".join(section.title for section in sections)))) - names)
+
+    section = outline.section_at(match)
+    if section and added_by(*outline.parents(section), section) >= _ADDED_AT_MATCH:
+        return Focus(match, is_whole_page=False)
+    is_at_top = section is None or section is outline.sections[0]
+    is_named = share_in(names) >= _NAMED_SHARE
+    if (is_at_top or is_named) and 0 < len(outline.sections) <= _MAX_HEADINGS:
+        best = max(outline.sections, key=added_by)
+        if added_by(best) >= _ADDED_ELSEWHERE:
+            return Focus(best.start, is_whole_page=False)
+    return Focus(match, is_whole_page=is_named)
