@@ -198,6 +198,7 @@ def file_reading(view: CallerView, entry: Entry, file: OpenFile, current: OpenFi
         "parents": [],
         "sections": [],
         "links": [],
+        "references": {},
         "provenance": provenance,
         "freshness": freshness_of(view, entry, entry.document),
         "next_cursor": cursor_for(file.document, None, page + 1) if end < len(file.document.body) else None,
