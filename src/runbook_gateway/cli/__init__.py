@@ -26,6 +26,7 @@ _MODULES = {
     "report": "report",
     "new": "new",
     "connect": "connect",
+    "hook": "hook",
     "schema": "schema",
     "token": "token",
     "discover": "remote",

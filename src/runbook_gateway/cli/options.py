@@ -5,13 +5,15 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from runbook_gateway.cli.output import WANTS_JSON
 from runbook_gateway.errors import SetupError
-from runbook_gateway.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from runbook_gateway.settings import Settings
 
 Command = Callable[..., None]
 
@@ -28,6 +30,8 @@ def with_settings(command: Command) -> Command:
 
     @wraps(command)
     def run(runbooks: Path | None, config: Path | None, **arguments: Any) -> None:
+        from runbook_gateway.settings import load_settings  # slow to import, and `hook` can often do without
+
         command(load_settings(config, runbooks), **arguments)
 
     return place_options(run)
@@ -42,7 +46,7 @@ json_option = click.option("--json", "as_json", is_flag=True, callback=_remember
 alerts_option = click.option("--alerts", multiple=True, metavar="PATH", help="Alert rules, instead of `alert_rules`.")
 
 
-def with_alert_rules(settings: Settings, paths: tuple[str, ...]) -> Settings:
+def with_alert_rules(settings: "Settings", paths: tuple[str, ...]) -> "Settings":
     if not paths:
         return settings
     for path in paths:
