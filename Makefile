@@ -22,7 +22,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 
 # Needs the programs that .ci/run installs.
-test-integration: .venv/installed-dev tests/outside/node_modules
+test-integration: .venv/installed-dev tests/outside/node_modules tests/agents/node_modules build/holmes/installed
 	$(BIN)/coverage run -m pytest -q -n auto -m integration
 
 test-installs: .venv/installed-dev
@@ -74,6 +74,12 @@ $(BIN)/uv:
 
 %/node_modules: %/package.json
 	cd $* && $(NPM_INSTALL)
+	@touch $@
+
+# Apart, because it needs other versions of many of our dependencies.
+build/holmes/installed: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) holmesgpt==0.45.0
 	@touch $@
 
 build/sites/installed: tests/sites/requirements.txt | $(BIN)/uv
