@@ -1,1 +1,1 @@
-"""Getting started: what `init` finds in a repository and writes, and what `connect` tells each client."""
+"""What `init` finds in a repository, and the configuration that it writes."""
