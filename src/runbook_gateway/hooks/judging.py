@@ -1,5 +1,6 @@
 """Comparing a shell command with the runbooks: as a whole first, and then part by part."""
 
+from functools import cache
 from typing import NamedTuple
 
 from runbook_gateway.catalog.catalog import Catalog
@@ -34,6 +35,8 @@ class Judge:
     def __init__(self, catalog: Catalog, exemptions: Exemptions) -> None:
         self._index = CommandIndex(catalog)
         self._exemptions = exemptions
+        # A command that has only one part would otherwise be compared twice.
+        self._compare = cache(self._compared)
         self._is_partial = bool(catalog.outages)
 
     def judge(self, command: str) -> list[Judgement]:
@@ -111,12 +114,14 @@ class Judge:
             return carried
         return [own, *carried] if own.check.match == "absent" else [own]
 
-    def _compare(self, command: str, program: str) -> Judgement:
+    def _compared(self, command: str, program: str) -> Judgement:
         pages = self._index.likely_pages(program, command)
         written = [each for entry in pages for each in self._index.commands_of(entry)]
         check = check_command(command, [each for each in written if not each.inline])
         if check.match != "same":
-            mention = check_command(command, [each for each in written if each.inline])
+            mention = check_command(
+                command, [each for each in written if each.inline and program in each.command.source]
+            )
             if mention.match == "same" or check.match == "absent":
                 check = mention
         holders = (entry for entry in pages if any(each is check.written for each in self._index.commands_of(entry)))
