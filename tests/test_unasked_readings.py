@@ -34,7 +34,7 @@ def test_a_reading_within_a_limit_goes_on_where_it_ended(folder):
     text = page("A", "\n\n".join(f"Step {number}: check the gauge." for number in range(1500)))
     readings = [read_section(folder.write({"a.md": text}), None, max_chars=3000)]
     assert 2900 < len(readings[0]["text"]) <= 3000
-    assert "The steps go on" in readings[0]["warnings"][-1]
+    assert "The steps go on" in readings[0]["warnings"][0]
     view = folder.view()
     while cursor := readings[-1]["next_cursor"]:
         readings.append(ask(view, "read_runbook", service="a", cursor=cursor))
@@ -150,7 +150,7 @@ def test_a_heading_that_says_what_the_title_does_not_is_where_the_reading_starts
 
 def test_a_long_procedure_goes_on_under_a_cursor(folder):
     steps = [section(f"## Step {number}") for number in range(1, 10)]
-    reading = opened(folder, "Move the walrus", steps, "move the walrus")
+    reading = opened(folder, "Move the walrus", [*steps, *OTHER_TASKS], "move the walrus")
     rest = folder.read("a", cursor=reading["next_cursor"])
     assert (reading["text"] + rest["text"]).strip() == "".join(steps).strip()
 

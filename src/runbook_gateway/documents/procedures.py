@@ -15,17 +15,19 @@ from runbook_gateway.documents.paging import PAGE_CHARS, best_cut
 
 # A section up to this size is given with all of its subsections, as they are likely to depend on each other.
 _SMALL_CHARS = 3000
-# A procedure up to this size is given in one piece.
-_MAX_CHARS = 5500
+# A procedure up to this size is given in one piece, since a second call costs more than the rest of it would.
+_MAX_CHARS = 6000
+_FIRST_PIECE_CHARS = 4500
 # Sections that only may be further steps are added up to this size.
 _GUESS_CHARS = 4000
-# So much text is shown after the match, where a reading has to be stretched or moved to reach it.
+# A reading goes on for at least this long after the match. Where it is stretched for that, it goes on to a break.
+_MIN_AFTER_MATCH_CHARS = 500
 _AFTER_MATCH_CHARS = 2000
 # "3. Restart", "Step 3" or "Phase 2: cut over", but not "503 errors".
 _NUMBERED = re.compile(r"\W*(?:[^\W\d]+ +#?(?P<named>\d{1,2})(?![\w.]\w)|(?P<bare>\d{1,2})(?![\w]))")
 _STEPS = re.compile(r"^[ \t>]*+(?:```|~~~|<pre|\d+[.)] |[-*] \[[ x]\] |\$ )|\n\n {4}\S", re.MULTILINE)
 # These three lists only sharpen the choice. Under other headings, a procedure is told by its code and numbered lists.
-_FIX = re.compile(r"(?i)\b(?:mitigat|resol|remed|fix|solution|work-?around|recover|what to do|actions?\b)")
+_FIX = re.compile(r"(?i)\b(?:mitigat|resol(?!ver)|remed|fix|solution|work-?around|recover|what to do|actions?\b)")
 _PREPARATION = re.compile(r"(?i)\b(?:pre-?req|pre-?check|before|prepar|requirement|warning|caution|important)")
 _AFTERWORD = re.compile(r"(?i)\b(?:troubleshoot|faq|reference|related|appendix|see also|further|additional)")
 # A longer heading, such as "Fix a stuck replica by hand", names a task of its own.
@@ -63,15 +65,11 @@ def main_sections(document: Document) -> list[Section]:
 def procedure_at(document: Document, match: int, is_for_whole_page: bool) -> Procedure:
     """`match` is the offset of what was found. It is shown, unless the page was found for its subject."""
     section = document.outline.section_at(match)
-    if (
-        is_for_whole_page
-        or section is None
-        or section is title_section(document)
-        or _is_introduction(document, section)
-    ):
+    if is_for_whole_page:
         certain, possible_end = _main_procedure(document, match)
-        if not is_for_whole_page:
-            certain = range(min(certain.start, section.start if section else 0), certain.stop)
+    elif section is None or _is_introduction(document, section):
+        steps, possible_end = _main_procedure(document, match)
+        certain = range(min(steps.start, section.start if section else 0), steps.stop)
     else:
         certain = _procedure_around(document, section)
         possible_end = certain.stop
@@ -79,9 +77,8 @@ def procedure_at(document: Document, match: int, is_for_whole_page: bool) -> Pro
     shown = _first_piece(document, certain) if is_for_whole_page else _piece_with(document, certain, match)
     if shown.stop < certain.stop:
         return Procedure(certain, shown, is_end_certain=True)
-    ends = [
-        later.end for later in main_sections(document) if later.end <= min(possible_end, shown.start + _GUESS_CHARS)
-    ]
+    latest = min(possible_end, shown.start + _GUESS_CHARS)
+    ends = [later.end for later in main_sections(document) if later.end <= latest]
     shown = range(shown.start, max([shown.stop, *ends]))
     return Procedure(range(certain.start, possible_end), shown, is_end_certain=shown.stop == possible_end)
 
@@ -100,6 +97,8 @@ def _telling_sections(document: Document) -> list[Section]:
 
 
 def _is_introduction(document: Document, section: Section) -> bool:
+    if section is title_section(document):
+        return True
     return _telling_sections(document)[:1] == [section] and not _has_steps(document, section)
 
 
@@ -231,12 +230,12 @@ def _size(section: Section) -> int:
 def _first_piece(document: Document, whole: range) -> range:
     if len(whole) <= _MAX_CHARS:
         return whole
-    return range(whole.start, best_cut(document, whole.start, _MAX_CHARS))
+    return range(whole.start, best_cut(document, whole.start, _FIRST_PIECE_CHARS))
 
 
 def _piece_with(document: Document, whole: range, match: int) -> range:
     piece = _first_piece(document, whole)
-    needed = min(match + _AFTER_MATCH_CHARS // 4, whole.stop)
+    needed = min(match + _MIN_AFTER_MATCH_CHARS, whole.stop)
     if needed <= piece.stop:
         return piece
     end = whole.stop

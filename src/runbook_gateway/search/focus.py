@@ -16,10 +16,8 @@ from runbook_gateway.search.words import words_of
 
 # These are shares of a query's weight. The page's name has to say this much for the whole page to be meant.
 _NAMED_SHARE = 0.4
-# The headings above the match have to add this much to the name for that place to be meant.
-_ADDED_AT_MATCH = 0.12
-# A heading elsewhere has to add more.
-_ADDED_ELSEWHERE = 0.18
+# Headings have to add this much to the name for their section to be meant.
+_ADDED_SHARE = 0.13
 # On a page with more headings than this, the scores of its sections are left to decide.
 _MAX_HEADINGS = 200
 
@@ -32,16 +30,17 @@ def focus_of(entry: Entry, match: int, fit: Fit) -> Focus:
     def share_in(terms: set[int]) -> float:
         return fmean([phrasing.share_in(terms) for phrasing in fit.phrasings])
 
-    def added_by(*sections: Section) -> float:
-        return share_in(set(terms_of(words_of(" ".join(section.title for section in sections)))) - names)
+    def added_by(*sections: Section) -> set[int]:
+        return set(terms_of(words_of(" ".join(section.title for section in sections)))) - names
 
     section = outline.section_at(match)
-    if section and added_by(*outline.parents(section), section) >= _ADDED_AT_MATCH:
+    if section and share_in(added_by(*outline.parents(section), section)) >= _ADDED_SHARE:
         return Focus(match, is_whole_page=False)
     is_at_top = section is None or section is outline.sections[0]
     is_named = share_in(names) >= _NAMED_SHARE
     if (is_at_top or is_named) and 0 < len(outline.sections) <= _MAX_HEADINGS:
-        best = max(outline.sections, key=added_by)
-        if added_by(best) >= _ADDED_ELSEWHERE:
+        best = max(outline.sections, key=lambda other: share_in(added_by(other)))
+        # A rephrasing alone must not lead away from the start of the page, as it may happen to name a later step.
+        if min(share_in(added_by(best)), fit.phrasings[0].share_in(added_by(best))) >= _ADDED_SHARE:
             return Focus(best.start, is_whole_page=False)
     return Focus(match, is_whole_page=is_named)

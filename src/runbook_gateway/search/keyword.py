@@ -21,7 +21,7 @@ _SHARE_OF_A_PASTE = 0.1
 # For a short typed query, it takes this share of the words that any runbook has. The others may be names in it.
 _SHARE_OF_A_TYPED_MESSAGE = 0.85
 # A runbook gains this much if one window of so many words holds all of the query.
-_NEARNESS_WEIGHT = 0.6
+_NEARNESS_WEIGHT = 0.8
 _WINDOW_WORDS = 20
 # A part of the query stands together by chance in many pages, so only what is beyond this share counts.
 _CHANCE_SHARE = 0.5

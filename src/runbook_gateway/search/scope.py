@@ -21,7 +21,7 @@ from runbook_gateway.search.postings import Array, Found, starts_of
 
 # BM25's k1 and b: how soon repeats of a word stop adding to a score, and how much a passage's length lowers it.
 _SATURATION = 2.0
-_LENGTH_EFFECT = 0.85
+_LENGTH_EFFECT = 0.75
 # Rarity is reckoned as if there were this many more, on other subjects. Otherwise, in a catalog of one or two
 # runbooks, the very words of a title would be too common to count.
 _IMAGINED_PASSAGES = 50

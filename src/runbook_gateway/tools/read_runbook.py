@@ -6,7 +6,7 @@ from typing import Annotated
 
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.markdown.outline import Section
-from runbook_gateway.documents.paging import pages
+from runbook_gateway.documents.paging import PAGE_CHARS, pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.tools.arguments import REVISION_HELP, Arguments, Cursor, Runbook, Service, text_field
@@ -14,15 +14,16 @@ from runbook_gateway.tools.citations import Withdrawn, cited_section, locate
 from runbook_gateway.tools.file_citations import CitedFile, locate_file
 from runbook_gateway.tools.files import at_digest, file_reading, open_file
 from runbook_gateway.tools.including import includes_of, section_including
-from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, reading_of
+from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, limited_reading, reading_of
 from runbook_gateway.tools.revisions import Chosen, choose, served
 from runbook_gateway.tools.tool import Cost, Tool, always
 from runbook_gateway.tools.view import CallerView
 
 _BAD_CURSOR = "That cursor is not from this text, or the runbook has changed. Start without one."
-# As `cursor_for` and `cursor_from` write it.
+# As `cursor_for` writes it.
 _CURSOR = re.compile(
-    r"(?P<digest>[0-9a-f]{12})\.(?P<section>[0-9]{1,7})\.(?P<page>[0-9]{1,4})(?:\.(?P<offset>[0-9]{1,8}))?"
+    r"(?P<digest>[0-9a-f]{12})\.(?P<section>[0-9]{1,7})\."
+    r"(?:(?P<page>[1-9][0-9]{0,3})|(?P<start>[0-9]{1,8})-(?P<end>[0-9]{1,8}))"
 )
 
 
@@ -90,7 +91,7 @@ def _read_file(view: CallerView, entry: Entry, path: str, arguments: ReadArgumen
     current = open_file(view, entry, path)
     digest = arguments.revision.strip().lower() if arguments.revision else current.digest
     cursor = _CURSOR.fullmatch(arguments.cursor or "")
-    if arguments.cursor and (not cursor or cursor["offset"]):
+    if arguments.cursor and (not cursor or not cursor["page"]):
         raise Refusal("invalid_arguments", _BAD_CURSOR)
     if cursor:
         digest = cursor["digest"]
@@ -118,14 +119,19 @@ def _continued(view: CallerView, entry: Entry, arguments: ReadArguments) -> Read
     if document.digest != cursor["digest"] or int(cursor["section"]) >= len(sections):
         raise refusal
     section = sections[int(cursor["section"])]
-    page = int(cursor["page"])
-    start = int(cursor["offset"] or 0)
-    spans = pages(document, section)
-    if page >= len(spans) or start >= spans[page][1]:
-        raise refusal
     if arguments.section and _asked_section(chosen, arguments.section) is not section:
         raise refusal
-    return reading_of(*chosen, section, page, start)
+    spans = pages(document, section)
+    if cursor["page"]:
+        page = int(cursor["page"])
+        if page >= len(spans):
+            raise refusal
+        return reading_of(*chosen, section, page)
+    span = range(int(cursor["start"]), int(cursor["end"]))
+    # The text must lie within the section that it will be cited as.
+    if not spans[0][0] <= span.start < span.stop <= spans[-1][1]:
+        raise refusal
+    return limited_reading(*chosen, section, span, PAGE_CHARS)
 
 
 TOOL = Tool(

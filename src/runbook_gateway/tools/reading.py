@@ -13,7 +13,7 @@ from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.header import Status
 from runbook_gateway.documents.markdown.outline import Section, slug
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.documents.paging import PAGE_CHARS, pages
+from runbook_gateway.documents.paging import PAGE_CHARS, best_cut, pages
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.text import nearest, shorten, some
@@ -88,21 +88,39 @@ def find_section(document: Document, anchor: str | None) -> Section | None:
 
 
 def reading_of(
-    view: CallerView, entry: Entry, revision: Revision | None, section: Section | None, page: int = 0, start: int = 0
+    view: CallerView, entry: Entry, revision: Revision | None, section: Section | None, page: int = 0
 ) -> Reading:
-    """One page of the current text, unless `revision` names another. What stands before `start` is left out."""
+    """Reads one page of the current text, unless `revision` names another."""
     document = view.document(entry, revision)
     spans = pages(document, section)
     if page == ALL_PAGES:
         return span_reading(view, entry, revision, section, range(spans[0][0], spans[-1][1]), max_chars=None)
 
     page_start, page_end = spans[page]
-    reading = span_reading(view, entry, revision, section, range(max(start, page_start), page_end), PAGE_CHARS)
+    reading = span_reading(view, entry, revision, section, range(page_start, page_end), PAGE_CHARS)
     still_to_come = [later for later in _sections_of(document, section) if later.start >= page_end]
     reading["warnings"] += page_warnings(page, len(spans), still_to_come)
     if page + 1 < len(spans):
         reading["next_cursor"] = cursor_for(document, section, page + 1)
     return reading
+
+
+def limited_reading(
+    view: CallerView, entry: Entry, revision: Revision | None, section: Section | None, span: range, max_chars: int
+) -> Reading:
+    """Reads as much of the span as fits, and gives a cursor for the rest of it."""
+    document = view.document(entry, revision)
+    end = span.stop if len(span) <= max_chars else best_cut(document, span.start, max_chars)
+    reading = span_reading(view, entry, revision, section, range(span.start, end), max_chars)
+    go_on_with(reading, document, section, range(end, span.stop))
+    return reading
+
+
+def go_on_with(reading: Reading, document: Document, section: Section | None, rest: range) -> None:
+    """Gives the reading a cursor for the rest of its steps, if there is any rest."""
+    if rest:
+        reading["next_cursor"] = cursor_for(document, section, rest)
+        reading["warnings"].append("The steps go on. Pass next_cursor to read_runbook as `cursor` before advising.")
 
 
 def span_reading(
@@ -177,16 +195,11 @@ def _cut_to_fit(texts: list[IncludedText], room: int) -> list[str]:
     return [f"These includes are cut short: {some(shortened, 10)}. Pass each as `file` to read all of it."]
 
 
-def cursor_for(document: Document, section: Section | None, page: int) -> str:
-    """A cursor holds the revision's digest, the section's number (0 for the whole body), and the page."""
+def cursor_for(document: Document, section: Section | None, place: int | range) -> str:
+    """A cursor holds the revision's digest, the section's number (0 for the whole body), and a page or a span."""
     number = _position_of(document, section) + 1 if section else 0
-    return f"{document.digest}.{number}.{page}"
-
-
-def cursor_from(document: Document, section: Section | None, offset: int) -> str:
-    """This cursor goes on from the middle of a page, so it also holds the offset."""
-    page = sum(end <= offset for _, end in pages(document, section))
-    return f"{cursor_for(document, section, page)}.{offset}"
+    written = f"{place.start}-{place.stop}" if isinstance(place, range) else place
+    return f"{document.digest}.{number}.{written}"
 
 
 def page_warnings(page: int, page_count: int, still_to_come: list[Section]) -> list[str]:

@@ -6,12 +6,12 @@ Warnings and prerequisites often stand at the top of a page. So a part says that
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
-from runbook_gateway.documents.paging import PAGE_CHARS, best_cut
+from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.documents.preamble import preamble_of
 from runbook_gateway.documents.procedures import main_sections, procedure_at, title_section
 from runbook_gateway.ids import Citation
 from runbook_gateway.search.request import Hit
-from runbook_gateway.tools.reading import Reading, cursor_from, name_of, span_reading
+from runbook_gateway.tools.reading import Reading, cursor_for, go_on_with, limited_reading, name_of, span_reading
 from runbook_gateway.tools.view import CallerView
 
 _WHOLE_PAGE_CHARS = 4000
@@ -22,13 +22,8 @@ def section_reading(view: CallerView, entry: Entry, section: Section | None, max
     """Reads the section that an alert leads to, or the whole page. Its text and includes share `max_chars`."""
     document = entry.document
     span = range(section.start, section.end) if section else range(len(document.body))
-    shown = span
-    if len(span) > max_chars:
-        shown = range(span.start, best_cut(document, span.start, max_chars))
-    reading = span_reading(view, entry, None, section, shown, max_chars)
-    _mark_as_part(reading, entry, shown)
-    if shown.stop < span.stop:
-        _mark_as_unfinished(reading, document, section, shown.stop)
+    reading = limited_reading(view, entry, None, section, span, max_chars)
+    _mark_as_part(reading, entry, range(span.start, span.start + len(reading["text"])))
     return reading
 
 
@@ -45,13 +40,14 @@ def hit_reading(view: CallerView, hit: Hit) -> Reading:
     _mark_as_part(reading, hit.entry, procedure.shown)
     if procedure.shown.start > procedure.whole.start:
         reading["warnings"].append("The steps start before this text. Read the cited section before advising.")
-    if not procedure.is_end_certain:
-        cursor = cursor_from(document, None, procedure.shown.stop)
+    rest = range(procedure.shown.stop, procedure.whole.stop)
+    if procedure.is_end_certain:
+        go_on_with(reading, document, cited, rest)
+    else:
+        cursor = cursor_for(document, None, rest)
         reading["warnings"].append(
             f'The later `sections` may be further steps. If so, read on with read_runbook and `cursor` "{cursor}".'
         )
-    elif procedure.shown.stop < procedure.whole.stop:
-        _mark_as_unfinished(reading, document, cited, procedure.shown.stop)
     return reading
 
 
@@ -81,8 +77,3 @@ def _mark_as_part(reading: Reading, entry: Entry, shown: range) -> None:
     if reading["preamble"]:
         warning += f" `preamble` is how it opens; cite that as {Citation(entry.id, document.digest)}."
     reading["warnings"].append(warning)
-
-
-def _mark_as_unfinished(reading: Reading, document: Document, section: Section | None, end: int) -> None:
-    reading["next_cursor"] = cursor_from(document, section, end)
-    reading["warnings"].append("The steps go on. Pass next_cursor to read_runbook as `cursor` before advising.")
