@@ -22,7 +22,7 @@ def print_reading(reading: Reading) -> None:
         markdown(preamble)
         say("\n[…]\n")
     _print_text(reading["text"], Citation.parse(reading["citation"]).file)
-    for label, url in reading.get("references", {}).items():
+    for label, url in reading["references"].items():
         say(f"[{label}]: {url}")
     for included in reading["includes"]:
         say(f"\nIncluded: {included['citation']}\n")

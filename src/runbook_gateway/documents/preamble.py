@@ -8,7 +8,7 @@ from runbook_gateway.documents.link_lists import is_link_line
 
 PREAMBLE_CHARS = 600
 # A comment, a table of metadata, an image, a rule, or a table of contents that is still to be generated.
-_DECORATION = re.compile(r"\s*(?:<!--|<table|<img|\[?!\[|[-*_]{3,}\s*\Z|\[\[?_?TOC|\**Table of Contents\**\s*\Z)", re.I)
+_DECORATION = re.compile(r"\s*(?:<!--|<table|<img|\[?!\[|[-*_]{3,}\s*\Z|\[\[?_?TOC|\**Table of Contents\b)", re.I)
 _CODE = re.compile(r"```|~~~|<pre|\A {4}")
 _SENTENCE_END = re.compile(r"[.!?:](?=\s)|\n")
 

@@ -18,7 +18,7 @@ _SMALL_CHARS = 3000
 # A procedure up to this size is given in one piece, since a second call costs more than the rest of it would.
 _MAX_CHARS = 6000
 _FIRST_PIECE_CHARS = 4500
-# Sections that only may be further steps are added up to this size.
+# Sections that only may be further steps are added up to this size, unless the reading would still be small.
 _GUESS_CHARS = 4000
 # A reading goes on for at least this long after the match. Where it is stretched for that, it goes on to a break.
 _MIN_AFTER_MATCH_CHARS = 500
@@ -34,6 +34,8 @@ _AFTERWORD = re.compile(r"(?i)\b(?:troubleshoot|faq|reference|related|appendix|s
 _MAX_ROLE_WORDS = 3
 # A fix that stands more headings than this below a symptom is another problem's.
 _MAX_SECTIONS_TO_FIX = 6
+# Numbered steps that start this soon after the first section with a command or a list are part of its procedure.
+_MAX_SECTIONS_TO_STEPS = 2
 
 
 class Procedure(NamedTuple):
@@ -77,9 +79,10 @@ def procedure_at(document: Document, match: int, is_for_whole_page: bool) -> Pro
     shown = _first_piece(document, certain) if is_for_whole_page else _piece_with(document, certain, match)
     if shown.stop < certain.stop:
         return Procedure(certain, shown, is_end_certain=True)
-    latest = min(possible_end, shown.start + _GUESS_CHARS)
-    ends = [later.end for later in main_sections(document) if later.end <= latest]
-    shown = range(shown.start, max([shown.stop, *ends]))
+    for later in main_sections(document):
+        room = _MAX_CHARS if len(shown) < _SMALL_CHARS else _GUESS_CHARS
+        if shown.stop < later.end <= min(possible_end, shown.start + room):
+            shown = range(shown.start, later.end)
     return Procedure(range(certain.start, possible_end), shown, is_end_certain=shown.stop == possible_end)
 
 
@@ -109,8 +112,12 @@ def _main_procedure(document: Document, match: int) -> _Extent:
         return _Extent(range(len(document.body)), len(document.body))
     first = next((place for place, section in enumerate(sections) if _acts(document, section)), 0)
     span = _span_from(document, sections, first)
+    nearby = range(first, min(first + _MAX_SECTIONS_TO_STEPS + 1, len(sections)))
+    step = next((place for place in nearby if _is_step(sections, place)), None)
+    if step is not None:
+        span = range(span.start, max(span.stop, _span_from(document, sections, step).stop))
     possible_end = span.stop
-    if _next_fix(sections, first) is None and not _is_step(sections, first):
+    if step is None and _next_fix(sections, first) is None:
         # Nothing marks its end, and its sections may well be steps without numbers.
         for section in takewhile(lambda later: not _has_role(later, _AFTERWORD), sections[first + 1 :]):
             possible_end = max(possible_end, section.end)
@@ -230,7 +237,8 @@ def _size(section: Section) -> int:
 def _first_piece(document: Document, whole: range) -> range:
     if len(whole) <= _MAX_CHARS:
         return whole
-    return range(whole.start, best_cut(document, whole.start, _FIRST_PIECE_CHARS))
+    # A cut at an early heading would leave an introduction, and no step.
+    return range(whole.start, best_cut(document, whole.start + _SMALL_CHARS, _FIRST_PIECE_CHARS - _SMALL_CHARS))
 
 
 def _piece_with(document: Document, whole: range, match: int) -> range:

@@ -17,7 +17,7 @@ from runbook_gateway.search.words import words_of
 # These are shares of a query's weight. The page's name has to say this much for the whole page to be meant.
 _NAMED_SHARE = 0.4
 # Headings have to add this much to the name for their section to be meant.
-_ADDED_SHARE = 0.13
+_ADDED_SHARE = 0.12
 # On a page with more headings than this, the scores of its sections are left to decide.
 _MAX_HEADINGS = 200
 
@@ -27,20 +27,24 @@ def focus_of(entry: Entry, match: int, fit: Fit) -> Focus:
     outline = entry.document.outline
     names = set(terms_of(name_words_of(entry)))
 
-    def share_in(terms: set[int]) -> float:
+    def mean_share(terms: set[int]) -> float:
         return fmean([phrasing.share_in(terms) for phrasing in fit.phrasings])
 
     def added_by(*sections: Section) -> set[int]:
         return set(terms_of(words_of(" ".join(section.title for section in sections)))) - names
 
+    def is_asked_for(terms: set[int]) -> bool:
+        # A rephrasing does not count here, as it may happen to name a later step.
+        return fit.phrasings[0].share_in(terms) >= _ADDED_SHARE
+
     section = outline.section_at(match)
-    if section and share_in(added_by(*outline.parents(section), section)) >= _ADDED_SHARE:
+    if section and is_asked_for(added_by(*outline.parents(section), section)):
         return Focus(match, is_whole_page=False)
     is_at_top = section is None or section is outline.sections[0]
-    is_named = share_in(names) >= _NAMED_SHARE
-    if (is_at_top or is_named) and 0 < len(outline.sections) <= _MAX_HEADINGS:
-        best = max(outline.sections, key=lambda other: share_in(added_by(other)))
-        # A rephrasing alone must not lead away from the start of the page, as it may happen to name a later step.
-        if min(share_in(added_by(best)), fit.phrasings[0].share_in(added_by(best))) >= _ADDED_SHARE:
+    is_named = mean_share(names) >= _NAMED_SHARE
+    if (is_at_top or is_named) and len(outline.sections) <= _MAX_HEADINGS:
+        asked_for = [other for other in outline.sections if is_asked_for(added_by(other))]
+        if asked_for:
+            best = max(asked_for, key=lambda other: mean_share(added_by(other)))
             return Focus(best.start, is_whole_page=False)
     return Focus(match, is_whole_page=is_named)

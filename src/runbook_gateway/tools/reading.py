@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -62,8 +61,8 @@ class Reading(Named):
     parents: list[str]
     sections: list[SectionName]
     links: list[LinkTarget]
-    # By label, the URL of each `[text][label]` whose definition is not in the text. A file has none.
-    references: NotRequired[dict[str, str]]
+    # By label, the URL of each `[text][label]` whose definition is not in the text.
+    references: dict[str, str]
     provenance: Provenance
     freshness: Freshness
     next_cursor: str | None
