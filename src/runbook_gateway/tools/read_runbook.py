@@ -15,6 +15,7 @@ from runbook_gateway.tools.file_citations import CitedFile, locate_file
 from runbook_gateway.tools.files import at_digest, file_reading, open_file
 from runbook_gateway.tools.including import includes_of, section_including
 from runbook_gateway.tools.reading import ALL_PAGES, Reading, find_section, limited_reading, reading_of
+from runbook_gateway.tools.reading_rules import READING_RULES
 from runbook_gateway.tools.revisions import Chosen, choose, served
 from runbook_gateway.tools.tool import Cost, Tool, always
 from runbook_gateway.tools.view import CallerView
@@ -138,9 +139,9 @@ TOOL = Tool(
     name="read_runbook",
     title="Read a runbook",
     description=(
-        "Read a runbook's exact text, with the citation to quote. If `next_cursor` is set there is more: read on "
-        "before advising. Tell the operator about any `warnings`. Follow `links` by their service and runbook, "
-        "or for a script or image by `file`. `includes` are part of the steps."
+        "Read a runbook's exact text. If `next_cursor` is set there is more: read on before advising. Follow `links` "
+        "by their service and runbook, or for a script or image by `file`. `includes` are part of the steps. "
+        f"{READING_RULES}"
     ),
     arguments=ReadArguments,
     result=Reading,

@@ -13,6 +13,7 @@ from runbook_gateway.search.request import Hit, Match, Request
 from runbook_gateway.text import some
 from runbook_gateway.tools.arguments import Arguments, text_field
 from runbook_gateway.tools.reading import Reading
+from runbook_gateway.tools.reading_rules import READING_RULES
 from runbook_gateway.tools.results import Pointer
 from runbook_gateway.tools.tool import Cost, Tool
 from runbook_gateway.tools.unasked_readings import hit_reading
@@ -208,12 +209,11 @@ TOOL = Tool(
     title="Search runbooks",
     description=(
         "Find runbooks by symptom, or by an error or log line pasted as it is. Always give `also`: you know the "
-        "jargon, and the index does not. A `strong` hit is very likely the answer, and its steps come in `reading`: "
-        "use and cite that, and pass on its `warnings`. Of a long page it is one part, with the page's opening in "
-        "`preamble`; call read_runbook only for another of its `sections`, or with `next_cursor`. "
-        "A `possible` hit is worth reading, and a `weak` one only shares some words. Read a hit before relying on it, "
-        "since a snippet is not the steps: the whole page if `chars` is under 4,000, else its `section`. "
-        "For an alert, use find_runbook_for_alert first."
+        "jargon, and the index does not. A `strong` hit is very likely the answer, and its steps come in `reading`. "
+        "Of a long page that is one part, with the page's opening in `preamble`; call read_runbook only for another "
+        "of its `sections`, or to go on from a cursor. A `possible` hit is worth reading, and a `weak` one only shares "
+        "some words. A snippet is not the steps, so read the hit: its page if `chars` is under 4,000, else its "
+        f"`section`. For an alert, use find_runbook_for_alert first. {READING_RULES}"
     ),
     arguments=SearchArguments,
     result=SearchResult,
