@@ -37,6 +37,10 @@ touch maintenance.flag
 sum by (node) (up)
 ```
 
+```text
+go and tell the owner of the service
+```
+
 Some people run `catalogctl compact --now`, or `tidyup --all`. The node may be slow; then go and tell its owner.
 """
 RESTART = "kubectl -n shop rollout restart deployment/web"
@@ -154,6 +158,7 @@ def test_a_compound_step_counts_only_whole(site):
         "make test && make deploy ENV=prod",
         "catalogctl status > catalog.conf",
         "git stash drop",
+        "git reset --hard",
         "git checkout --force main",
         "sed -i s/a/b/ /etc/hosts",
         "sudo sed -i s/a/b/ hosts",

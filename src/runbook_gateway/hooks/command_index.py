@@ -25,6 +25,7 @@ _PLACEHOLDER_OR_COMMENT = re.compile(r"<[^<>]*>|\$\{[^{}]*\}|\$\w+|\{\{[^{}]*\}\
 # What may stand before a command on its line: a prompt, an HTML tag, or the marks of a quote or a list.
 _MARGIN = re.compile(r"^.*?[$#%>] +|^.*<[^<>]*>|^[\s>*+\d.-]*\s")
 _OPENS_INLINE_CODE = re.compile(r"(?<![=`])`$")
+_SENTENCE = re.compile(r"(?:[A-Za-z']+,? ){5}")
 _NAMES_IN_BRACKETS = re.compile(r"(?<!\$)\(\s*\w+(?:\s*,\s*\w+)*\s*\)")
 
 
@@ -61,7 +62,8 @@ class CommandIndex:
         """Gives the calls of this program in code blocks. Pages that are retired or invalid count too."""
         for entry in self._pages_that_may_run(program):
             for written in self.commands_of(entry):
-                if not written.inline:
+                is_prose = written.is_doubtful and _SENTENCE.match(written.command.source)
+                if not written.inline and not is_prose:
                     yield from _calls_of_program(written.command.source, program)
 
     def _pages_that_may_run(self, program: str) -> Iterator[Entry]:

@@ -16,9 +16,11 @@ def _each(programs: str, subcommands: str) -> list[str]:
 
 # The default of `guard.ignore`: work on a checkout, which changes nothing beyond it.
 EVERYDAY = (
-    *("cd", "export", "mkdir -p", "mktemp", "unset", "source .venv/bin/activate", "source venv/bin/activate"),
+    *("cd", "export", "mkdir -p", "mktemp", "unset"),
+    *("source .env", "source .venv/bin/activate", "source venv/bin/activate"),
     *_each("git", "add, apply, branch, checkout, cherry-pick, clone, commit, config, diff, fetch, init, log"),
-    *_each("git", "merge, mv, pull, rebase, remote -v, restore --staged, show, stash, switch, tag"),
+    *_each("git", "merge, mv, pull, rebase, reset, restore --staged, show, stash, submodule update, switch, tag"),
+    *_each("git", "check-ignore, clean -n, merge-base, reflog, remote -v"),
     *_each("gh", "pr checks, pr create, run list, run view, run watch"),
     *_each(
         "make, just, npm run, pnpm, pnpm run, yarn, yarn run", "all, build, check, fmt, format, generate, lint, test"
@@ -28,7 +30,7 @@ EVERYDAY = (
     *_each("cargo", "build, check, clippy, fmt, test"),
     *_each("python, python3", "-m pytest, -m unittest, -m venv"),
     *("pytest", "rails test", "rake test", "rspec", "rubocop"),
-    *("docker build", "helm template", "terraform fmt"),
+    *("docker build", "docker compose build", "docker compose config", "helm template", "terraform fmt"),
 )
 
 

@@ -39,12 +39,12 @@ _HARMLESS_IN_CURL = re.compile(r"(?<!\S)(-[fikLsS]*X ?|--request[ =])(GET|HEAD)\
 _READING_VERB = re.compile(r"(describe|get|inspect|list|ls|show|view)(?!-or-)([-_][\w-]+)?")
 # A service may well be called `logs` or `status`, so these count only as the first word.
 _READING_FIRST_WORDS = frozenset(
-    """api-resources api-versions blame can-i cat cluster-info current-context df diff events explain grep health help
-    history images info is-active is-enabled is-failed lint log logs ping plan ps query rev-list rev-parse search
-    shortlog stats status top tree validate version whoami""".split()
+    """api-resources api-versions blame can-i cat check cluster-info current-context df diff events explain grep health
+    help history images info is-active is-enabled is-failed kustomize lint log logs node-logs ping plan ps query
+    rev-list rev-parse search shortlog stats status top tree validate version whoami why""".split()
 )
 # These only group subcommands, so what follows is still the first word: `kubectl rollout status`.
-_GROUPS = frozenset("adm alert auth cluster compose config container endpoint node osd pr rollout system".split())
+_GROUPS = frozenset("adm alert auth cluster compose config container endpoint fs node osd pr rollout system".split())
 # An action before the verb makes the verb a mere name: `systemctl restart list`.
 _HARMLESS_VERBS = frozenset("describe get inspect list ls show view".split()) | _READING_FIRST_WORDS
 _ACTING_OPTIONS = ("--apply", "--clear", "--fix", "--repair", "--reset", "--set", "--update", "--write")
