@@ -169,9 +169,11 @@ def test_a_compound_step_counts_only_whole(site):
         "echo extra | xargs sudo systemctl restart catalog",
         "echo 'UPDATE t SET a = 1' | psql catalog",
         "psql catalog < change.sql",
+        "psql catalog<<EOF\nUPDATE t SET a = 1\nEOF",
         # No runbook uses these programs.
         "rm -rf /srv/data",
         "helm uninstall shop",
+        "cat steps.txt | sh",
         "echo 'DROP TABLE t' | mysql",
     ],
 )

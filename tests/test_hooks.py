@@ -195,3 +195,13 @@ def test_connect_says_what_codex_needs_and_who_has_no_hooks(site):
     assert "trust" in site.cli("connect", "codex", "--hooks").stderr
     assert "no hooks for cursor" in site.cli("connect", "cursor", "--hooks").stderr
     assert "not --url" in run_cli("connect", "codex", "--guard", "--url", "https://example.com/mcp").stderr
+
+
+def test_a_remote_source_is_read_as_it_was_last_fetched_and_says_when(site, tmp_path):
+    laptop = Folder(tmp_path / "laptop")
+    laptop.configure(sources=[{"git": site.root.as_uri(), "path": "runbooks"}])
+    assert context(laptop, "DiskFull") is None
+    laptop.cli("sync")
+    site.commit({"node/disk-full.md": page("Disk full", "Newer steps.")})
+    text = context(laptop, "DiskFull")
+    assert "Free some space." in text and "Last fetched: 2" in text

@@ -19,7 +19,8 @@ Command = Callable[..., None]
 
 
 def place_options(command: Command) -> Command:
-    path = click.Path(path_type=Path)
+    # An unreadable file is reported when it is read. A usage error here would make a hook block every prompt.
+    path = click.Path(path_type=Path, readable=False)
     config_option = click.option("--config", type=path, metavar="FILE", help="Instead of ./runbook-gateway.yaml.")
     runbooks_option = click.option("--runbooks", type=path, metavar="DIR", help="Instead of the configured sources.")
     return runbooks_option(config_option(command))

@@ -17,6 +17,7 @@ from runbook_gateway.tools.alert_warnings import lookup_warnings
 from runbook_gateway.tools.reading import Reading
 from runbook_gateway.tools.unasked_readings import section_reading
 from runbook_gateway.tools.view import CallerView, point_at
+from runbook_gateway.usage.writer import open_usage_log
 
 _OPENING = (
     "Runbook Gateway found an alert in this prompt. Its runbook follows, so you need not look it up. "
@@ -46,7 +47,7 @@ def briefing_for(prompt: str, runbooks: Runbooks, max_bytes: int) -> Briefing | 
     warnings = view.partial_warnings() + lookup_warnings(view, lookups, [], 0)
     head = _lines(_OPENING) + _warning_lines(warnings)
     citations = list(dict.fromkeys(_citation(match) for lookup in lookups for match in lookup.served))
-    # The list of those that are left out is at its longest when it has them all.
+    # Room is kept for the list of runbooks that are not opened, at its longest.
     room = max_bytes - _size(head) - _size(_not_opened(citations))
 
     opened: dict[Match, str] = {}
@@ -98,6 +99,7 @@ def _written_out(reading: Reading, alert: str | None) -> str:
         "Citation": reading["citation"],
         "Owner": reading["owner"],
         "Source": provenance["url"] or provenance["path"],
+        "Last fetched": reading["freshness"]["synced_at"],
     }
     if reading["next_cursor"]:
         facts |= {"service": reading["service"], "runbook": reading["runbook"], "next_cursor": reading["next_cursor"]}
@@ -120,7 +122,7 @@ def _not_opened(citations: list[str]) -> str:
 
 
 def _warning_lines(warnings: list[str]) -> str:
-    # A reading's last warnings say what it leaves out, so the middle ones give way.
+    # A reading's last warnings say what it leaves out, so it is the middle ones that are dropped.
     if len(warnings) > _MAX_WARNINGS:
         half = _MAX_WARNINGS // 2
         warnings = [*warnings[:half], "There are more warnings, which read_runbook gives.", *warnings[-half:]]
@@ -140,11 +142,9 @@ def _size(text: str) -> int:
 
 
 def _note_usage(settings: Settings, opened: dict[Match, Lookup]) -> None:
-    """Only the alert's name is logged, and nothing else of the prompt."""
+    """Logs the alert's name, and nothing else of the prompt."""
     if settings.usage_log is None or not opened:
         return
-    from runbook_gateway.usage.writer import open_usage_log  # most hook calls have no use for it
-
     log = open_usage_log(settings, LineQueue("log on stderr", lambda lines: write_all(sys.stderr.fileno(), lines)))
     assert log
     for match, lookup in opened.items():

@@ -7,14 +7,13 @@ from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.commands.calls import Call, chained
 from runbook_gateway.documents.commands.checking import CommandCheck, check_command
-from runbook_gateway.documents.commands.destructive import is_destructive
 from runbook_gateway.documents.commands.grammar import Dialect
 from runbook_gateway.documents.commands.proposals import split_proposal
 from runbook_gateway.documents.commands.syntax import Command
 from runbook_gateway.hooks.command_index import CommandIndex
 from runbook_gateway.hooks.exemptions import Exemptions
-from runbook_gateway.hooks.file_edits import is_local_edit
-from runbook_gateway.hooks.nesting import SHELLS, all_calls, calls_of, carried_by, only_carries
+from runbook_gateway.hooks.guard_scope import GuardScope, is_fed
+from runbook_gateway.hooks.nesting import SHELLS, calls_of, carried_by, only_carries
 
 _BETWEEN_PARTS = " \t\n;&|"
 
@@ -35,15 +34,14 @@ class Judge:
     def __init__(self, catalog: Catalog, exemptions: Exemptions) -> None:
         self._index = CommandIndex(catalog)
         self._exemptions = exemptions
+        self._scope = GuardScope(self._index, exemptions, is_partial=bool(catalog.outages))
         # A command that has only one part would otherwise be compared twice.
         self._compare = cache(self._compared)
-        self._is_partial = bool(catalog.outages)
 
     def judge(self, command: str) -> list[Judgement]:
         """Gives nothing for the parts that are none of the runbooks' business."""
         calls = calls_of(command)
-        suspects = [call for call in calls if not self._exemptions.cover(call)]
-        guarded = [call for call in suspects if self._is_guarded(call, command)]
+        guarded = [call for call in calls if self._scope.is_guarded(call, command)]
         if not guarded:
             return []
         # A runbook's `a && b` is one command, and neither half counts alone.
@@ -78,30 +76,8 @@ class Judge:
             ends.append(len(command[: -len(parts[-1])].rstrip(_BETWEEN_PARTS)))
         return [command[start:end] for start in starts for end in ends][1:]
 
-    def _is_guarded(self, call: Call, command: str) -> bool:
-        # What a call is fed may be the worst of it, as in `echo 'DROP TABLE t' | psql`. A file's text does nothing.
-        is_edit = is_local_edit(call)
-        if self._is_partial or is_destructive(command if _is_fed(call, command) and not is_edit else call.source):
-            return True
-        calls = all_calls(call.source)
-        if _is_fed(call, command) and call.program in (*SHELLS, "ssh"):
-            here_document = command.partition("\n")[2]
-            calls += all_calls(here_document)
-        return any(self._is_used(each, is_here=each in calls[:1]) for each in calls if not self._exemptions.cover(each))
-
-    def _is_used(self, call: Call, is_here: bool) -> bool:
-        """Tells whether runbooks use the call's program. `is_here` is false for one that may run on another host."""
-        if call.program in SHELLS and call.handed_on:
-            # `bash build.sh` is a use of that script.
-            return False
-        uses = self._index.uses(call.program)
-        if is_here and is_local_edit(call):
-            # A runbook that filters a log through sed has no bearing on an edit to a source file.
-            return any(map(is_local_edit, uses))
-        return any(uses)
-
     def _judge_call(self, call: Call, command: str) -> list[Judgement]:
-        if _is_fed(call, command):
+        if is_fed(call, command):
             # Its input may decide what it does, so it is the runbook's only together with what feeds it.
             return [self._compare(command, call.program)]
         own = self._compare(call.source, call.program)
@@ -119,9 +95,8 @@ class Judge:
         written = [each for entry in pages for each in self._index.commands_of(entry)]
         check = check_command(command, [each for each in written if not each.inline])
         if check.match != "same":
-            mention = check_command(
-                command, [each for each in written if each.inline and program in each.command.source]
-            )
+            inline = [each for each in written if each.inline and program in each.command.source]
+            mention = check_command(command, inline)
             if mention.match == "same" or check.match == "absent":
                 check = mention
         holders = (entry for entry in pages if any(each is check.written for each in self._index.commands_of(entry)))
@@ -132,14 +107,8 @@ def _parts_of(command: str) -> list[str]:
     """Gives a script's commands, told apart as a runbook's are. Of one such command, gives the links of its chain."""
     steps = [step.source for step in split_proposal(command)]
     # That split also takes prompts off, and nothing that the shell would run may go with them.
-    is_faithful = [call.words for step in steps for call in calls_of(step)] == [
-        call.words for call in calls_of(command)
-    ]
+    in_steps = [call.words for step in steps for call in calls_of(step)]
+    is_faithful = in_steps == [call.words for call in calls_of(command)]
     if len(steps) > 1 and is_faithful:
         return steps
     return [link.source for link in chained(Command(command, Dialect.SHELL))]
-
-
-def _is_fed(call: Call, command: str) -> bool:
-    """Tells whether a pipe leads into the call, or a here-document may."""
-    return call.is_fed or "<<" in call.source or f"{call.source} <<" in command
