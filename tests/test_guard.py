@@ -151,6 +151,7 @@ def test_a_compound_step_counts_only_whole(site):
         "eval kubectl cordon node-1",
         "ssh db1 systemctl restart postgres",
         "find . -name x -exec kubectl apply -f {} \\;",
+        "find . -exec kubectl apply -f {} + > log",
         "find . -exec ls {} + -delete",
         "kubectl -n shop exec web -- sh -c 'echo 1 > /etc/flag'",
         "kubectl -n shop exec web -- migrate",

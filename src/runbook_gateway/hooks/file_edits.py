@@ -18,7 +18,7 @@ def files_written_by(call: Call) -> list[str]:
 def is_local_edit(call: Call) -> bool:
     """`sed -i s/a/b/ app.py` and `echo x > /tmp/notes` are such edits. `echo 1 > /proc/sys/x` is not."""
     paths = files_written_by(call)
-    if call.source.startswith(("sudo ", "doas ")):
+    if call.handed_on or call.source.startswith(("sudo ", "doas ")):
         return False
     if not call.words or is_standard_reader((call.program, *call.words[1:])):
         return bool(paths) and all(map(_is_local, paths))
