@@ -64,7 +64,7 @@ def test_an_include_is_searched_only_if_all_readers_of_the_page_may_read_it(
 ):
     access = [{"services": "web", "groups": web_readers}, {"services": "payments", "groups": payments_readers}]
     folder.configure(auth=tokens(a=["a"]), access=access)
-    body = "{% include payments/rotate.sh %}\n\n{% include web.sh %}"
+    body = "{% include_relative payments/rotate.sh %}\n\n{% include_relative web.sh %}"
     folder.write({"web.md": page("Web", body), "web.sh": "kraken\n"})
     folder.write({"payments/a.md": page("A"), "payments/rotate.sh": "zanzibar\n"})
     assert bool(folder.ask("search_runbooks", query="zanzibar")["results"]) == is_searched
