@@ -169,3 +169,66 @@ def test_an_edit_to_an_include_changes_the_page(repo):
     repo.write({"fix.sh": "kubectl delete pods\n"})
     [change] = json.loads(repo.cli("diff", "--base", "HEAD", "--format", "json").stdout)["changes"]
     assert change["commands"]["added"] == ["kubectl delete pods"]
+
+
+def diff_of(repo, old, new, *arguments):
+    repo.commit({"a.md": page("A", old)})
+    repo.write({"a.md": page("A", new)})
+    return repo.cli("diff", "--base", "HEAD", *arguments).stdout
+
+
+STEPS = """Run `relayctl pause mail`, then:
+
+```sh
+relayctl restart mail -n shop
+relayctl purge mail \\
+  --dry-run
+psql -c "SELECT a FROM t WHERE b = 1 LIMIT 5"
+```"""
+
+
+def test_a_changed_command_is_shown_once_beside_the_old_one(repo):
+    new = STEPS.replace(" \\\n  --dry-run", "").replace("shop", "prod").replace("pause", "resume").replace("= 1", "= 2")
+    assert diff_of(repo, STEPS, new).splitlines()[3:] == [
+        "  a",
+        "    - relayctl [-pause-] mail",
+        "    + relayctl {+resume+} mail",
+        "    - relayctl restart mail -n [-shop-]",
+        "    + relayctl restart mail -n {+prod+}",
+        "    - [destructive] relayctl purge mail [---dry-run-]",
+        "    + [destructive] relayctl purge mail",
+        '    - psql -c "SELECT a FROM t WHERE b = [-1-] LIMIT 5"',
+        '    + psql -c "SELECT a FROM t WHERE b = {+2+} LIMIT 5"',
+        "",
+        "Sections",
+        "  a#a modified",
+    ]
+
+
+def test_a_changed_command_in_json(repo):
+    [change] = json.loads(diff_of(repo, STEPS, STEPS.replace("shop", "prod"), "--format", "json"))["changes"]
+    old, new = "relayctl restart mail -n shop", "relayctl restart mail -n prod"
+    assert change["changed_commands"] == [{"from": old, "to": new, "differences": [{"from": "shop", "to": "prod"}]}]
+    assert (change["commands"]["removed"], change["commands"]["added"]) == ([old], [new])
+
+
+def test_of_a_long_command_only_the_changed_lines_are_shown(repo):
+    loop = "```sh\nfor p in a b; do\n" + "".join(f"step {number}\n" for number in range(9)) + "done\n```"
+    assert diff_of(repo, loop, loop.replace("step 8", "step 9")).splitlines()[4:-3] == [
+        "      for p in a b; do",
+        "      …",
+        "        step 6",
+        "        step 7",
+        "    -   step [-8-]",
+        "    +   step {+9+}",
+        "      done",
+    ]
+
+
+def test_an_unrelated_command_is_added_and_shown_in_its_place(repo):
+    text = diff_of(repo, "```sh\nls /a\n```", "```sh\nreboot\n```")
+    assert text.count("- ls /a") == text.count("reboot") == 2
+
+
+def test_a_space_after_a_backslash_can_be_seen(repo):
+    assert "+ relayctl purge mail \\␣" in diff_of(repo, STEPS, STEPS.replace("\\\n", "\\ \n"))

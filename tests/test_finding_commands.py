@@ -56,6 +56,8 @@ def test_no_list_of_programs_or_languages_decides(language, command):
         ("kusto", "Logs\n| where Level == 3\n| take 10", ["Logs"]),
         ("yaml", "run:\n  reboot now", ["reboot now"]),
         ("console", "interface Ethernet1/1\n  shutdown", ["shutdown"]),
+        ("", "sum by (job) (errors)\n/\nsum(requests)", ["sum(requests)", "sum by (job) (errors)"]),
+        ("sql", "SELECT 1 UNION\n\nSELECT 2", ["SELECT 2"]),
         ("", "delete from jobs\nwhere id = 1", ["delete from jobs"]),
         ("sql", "DO $body$ BEGIN\nSELECT 1;\nDELETE FROM t;\nEND $body$;", ["DELETE FROM t;"]),
         ("sql", "IF @full = 1\nBEGIN\nSELECT 1;\nDELETE FROM t;\nEND;", ["DELETE FROM t;"]),
@@ -92,6 +94,7 @@ def test_a_prompt_is_no_part_of_the_command_and_makes_the_rest_output(prompt):
         ("redis-cli -h db\ndb:6379> INFO\nrole:master", ["redis-cli -h db", "INFO"]),
         ("# stop service\nsystemctl stop relay", ["systemctl stop relay"]),
         ("# rm -r /data\nls", ["ls"]),
+        ("SELECT 1;\n\nSELECT 2", ["SELECT 1;", "SELECT 2"]),
         ("echo it's\nls", ["echo it's", "ls"]),
     ],
 )
@@ -160,3 +163,11 @@ def test_a_command_is_inline_only_if_no_block_has_it():
 )
 def test_diff_lists_those_of_shell_query_and_unlabelled_blocks(language, code, is_listed):
     assert listed(f"```{language}\n{code}\n```") == [code] * is_listed
+
+
+def test_queries_that_only_read_need_no_semicolons():
+    assert listed("```sql\nSELECT 1\n\nSELECT 2\n\nDELETE FROM t\n\nWHERE a\n```") == [
+        "SELECT 1",
+        "SELECT 2",
+        "DELETE FROM t WHERE a",
+    ]

@@ -22,7 +22,7 @@ from support import FORGE_TOKEN, PROJECT, both_eras, free_port, modern, page, re
 from runbook_gateway.dates import Period
 from runbook_gateway.errors import Refusal
 from runbook_gateway.incidents import journal, retries
-from runbook_gateway.incidents.export import confirmation_question
+from runbook_gateway.incidents.export import as_markdown, confirmation_question
 from runbook_gateway.incidents.record import IncidentRecorder
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.incidents.stores.base import Row
@@ -663,3 +663,26 @@ def test_a_write_that_never_gets_its_turn_says_so(site, monkeypatch):
     refusal = desk.propose()
     assert refusal["error"] == "store_unavailable"
     assert "Too many writes" in refusal["message"]
+
+
+def test_an_adapted_command_is_recorded_with_its_differences(site):
+    steps = "```sh\ndbctl pause DB_NAME\ndbctl backup\ndbctl resume --token TOKEN\n```"
+    site.commit({"db.md": page("DB", steps)})
+    desk = Desk(site)
+    citation = site.read("db")["citation"]
+    proposed = desk.propose(citation=citation, step="$ dbctl pause orders\n$ dbctl backup")
+    assert "has `orders` for `DB_NAME`" in proposed["message"]
+    desk.propose(citation=citation, step=f"dbctl resume --token {FORGE_TOKEN}")
+    desk.propose(citation=citation, step="dbctl backup")
+
+    _, adapted, with_token, plain = desk.record.load(desk.view, desk.id).events
+    assert adapted["step"] == "dbctl pause orders\ndbctl backup"
+    assert adapted["differences"] == [{"written": "DB_NAME", "proposed": "orders"}]
+    assert with_token["differences"] == [{"written": "TOKEN", "proposed": "REDACTED_CREDENTIAL"}]
+    assert "differences" not in plain
+    assert desk("get_incident")["timeline"][1]["differences"] == adapted["differences"]
+    assert "has `orders` for `DB_NAME`" in confirmation_question(adapted)
+    assert "has `orders` for `DB_NAME`" in as_markdown(desk.record.load(desk.view, desk.id), desk.view)
+
+    skipping = desk.propose(citation=citation, step="dbctl pause orders\ndbctl resume --token a1")
+    assert (skipping["error"], skipping["suggestions"]) == ("step_not_in_runbook", ["dbctl backup"])

@@ -44,6 +44,32 @@ def test_none_is_found_with_a_command_hidden_in_a_value(words, value):
     assert not is_found(" ".join(words), " ".join(filled(words, value)))
 
 
+EXAMPLES = ["-n shop", "--batch 50", "--zone=eu-1", "QUEUE_NAME", "'some text'", "/var/log/a.log", "--wait", "<pod>"]
+with_examples = st.tuples(
+    st.sampled_from(["relayctl", "sudo relayctl", "relayctl -n shop", "relayctl --quiet"]),
+    st.sampled_from(["pause", "list_queues", "db:migrate", "frobnicate", "set-limit"]),
+    st.lists(st.sampled_from(EXAMPLES), min_size=1, max_size=4, unique=True),
+)
+
+
+@given(with_examples, st.sampled_from(["resume", "list_users", "db:seed", "twiddle", "drop-all"]), st.data())
+def test_tampering_is_always_changed(command, other_verb, data):
+    program, verb, arguments = command
+    written = " ".join([program, verb, *arguments])
+    place = data.draw(st.integers(0, len(arguments) - 1))
+    tampered = [
+        written.replace("relayctl", "otherctl"),
+        written.replace(verb, other_verb),
+        " ".join([program, verb, *arguments[:place], "--all", *arguments[place:]]),
+        " ".join([program, verb, *arguments[:place], "--all", *arguments[place + 1 :]]),
+        " ".join([program, verb, *arguments[:place], *arguments[place + 1 :]]),
+        *(written + ending for ending in (" &", " | sh", " > f", "; halt")),
+    ]
+    for proposed in tampered:
+        check = checked(written, proposed)
+        assert check.match == "absent" or (check.match == "changed" and check.differences), proposed
+
+
 def as_run(command, folder):
     """The calls that bash makes of `show`, each with its arguments. It can find no program to run."""
     script = f'PATH=; show() {{ printf "%s\\037" "$@"; echo; }}\n{command}'
@@ -62,13 +88,15 @@ def test_whatever_is_found_runs_with_exactly_the_values_reported(tmp_path, writt
 
 
 code = texts(
-    *"a |\n|\\\n|'|\"|`|$(|)|<<E|E|<x>|$X|{{ y }}|#|--|;|&& |$ |SELECT |DELETE FROM t|$$|  -f".split("|"),
+    *'a |\n|\\\n|\'|"|`|$(|)|<<E|E|<x>|$X|{{ y }}|#|--|;|&& |$ |SELECT |DELETE FROM t|{|}|if |done|end|> |@"|/*|=|[|$$|  -f'.split(
+        "|"
+    ),
     " | ",
     size=14,
 )
 
 
-@given(code, code, st.sampled_from(["sh", "sql", "promql", "powershell", ""]))
+@given(code, code, st.sampled_from(["sh", "sql", "promql", "powershell", "ruby", ""]))
 def test_any_code_and_any_command_get_an_answer(written, proposed, language):
     check = checked(written, proposed, language)
     assert (check.written is None) == (check.match == "absent")

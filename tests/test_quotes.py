@@ -40,3 +40,21 @@ def test_wrapping_and_spacing_do_not_matter(text, quote):
 )
 def test_anything_else_does(text, quote):
     assert not contains_quote(text, quote)
+
+
+@pytest.mark.parametrize(
+    "text, quote, found",
+    [
+        ("Set max\\_workers to 4.", "Set max_workers to 4.", True),
+        ("Set max\\_workers to 4.", "max\\_workers", True),
+        ("| Wait until lag &lt; 5 \\| 6 |\n|---|", "lag < 5 | 6", True),
+        ("Run `rm \\*` there.", "rm *", False),
+        ("```\nrm \\*\n```", "rm *", False),
+    ],
+)
+def test_markdowns_escapes_are_no_part_of_the_words_outside_code(text, quote, found):
+    assert contains_quote(text, quote) is found
+
+
+def test_a_script_has_no_escapes_of_markdowns():
+    assert not contains_quote("rm \\*", "rm *", is_markdown=False)

@@ -118,3 +118,11 @@ def test_an_includes_change_counts_from_the_cited_revisions_own_commit(repo, inc
     repo.commit({"a.md": repo.read("a")["text"] + "\nMore.\n", "../one.md": "Starve it.\n"})
     assert "one.md has changed since" in repo.verify(including["one"])["warnings"][0]
     assert repo.verify(repo.read("a", section="one")["citation"])["warnings"] == []
+
+
+def test_a_long_file_is_not_said_to_have_a_cursor(repo):
+    repo.commit({"a.md": page("A", "Run [it](fix.sh)."), "fix.sh": "echo one step of many\n" * 3000})
+    citation = repo.read("a", file="runbooks/fix.sh")["citation"]
+    assert repo.verify(citation)["warnings"] == ["`text` is only the first page. Read this revision for the rest."]
+    checked = repo.ask("verify_citation", citation=citation, command="echo one step of many")
+    assert (checked["command_found"], checked["text"], checked["warnings"]) == (True, None, [])

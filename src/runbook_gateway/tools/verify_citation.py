@@ -99,7 +99,7 @@ def _verify_page(
     cited = located.document
     section = cited_section(cited, citation.section)
     status, successor = _fate_of(section, cited, entry.document)
-    _set_status(result, status, Citation(entry.id, entry.document.digest, successor.anchor if successor else None))
+    _set_status(result, status, Citation(entry.id, entry.document.digest, successor.in_citation if successor else None))
 
     all_includes = includes_of(*located, cited)
     includes = within(all_includes, range(section.start, section.end)) if section else all_includes
@@ -202,7 +202,7 @@ def _check_in_page(result: Verification, proposed: str, document: Document, sect
     # With its includes written in, a section has other offsets.
     same_section = None
     if section:
-        same_section = document.outline.cited(section.anchor) or document.outline.section(section.anchor)
+        same_section = document.outline.cited(section.in_citation) or document.outline.section(section.in_citation)
     # An include that leaves a fence open can swallow the heading, and then no command is known to be the section's.
     is_lost = section is not None and same_section is None
     commands = [] if is_lost else written_commands(document, same_section)
@@ -239,7 +239,8 @@ TOOL = Tool(
         "Before proposing commands that change something, pass them all as `command`, with the real values in. "
         "`command.match` is `same` if only marked placeholders were filled in; `adapted` if values replace the "
         "runbook's examples, so show the operator the `differences`; or `changed` or `absent`, so say that it is not "
-        "the runbook's. `skipped` lists the steps left out between them. A match is not permission to run it."
+        "the runbook's. `skipped` lists the steps left out between them. An `inline` one may be a mere mention. "
+        "A match is not permission to run it."
     ),
     arguments=VerifyArguments,
     result=Verification,

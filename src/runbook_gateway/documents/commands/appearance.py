@@ -18,17 +18,17 @@ _SQL = re.compile(
     re.VERBOSE,
 )
 _SQL_PROMPT = re.compile(r"(?i)(?:mysql|sqlite|mariadb .*)> |\w=[*!]?[#>] ")
-_WINDOWS_PROMPT = re.compile(r"\bPS[ >]|[A-Z]:\\")
+_WINDOWS_PROMPT = re.compile(r"\bPS[ >]|[A-Za-z]:\\")
 _POWERSHELL = re.compile(
     r"""\(*[A-Z][a-z]+(?:To|From)?-[A-Z]\w+(?:[\s)]|$) | \$[\w:]+(?:\ [+]?=\ |\ ?=\ ?[@(\[]|\.[A-Z]) | \[[\w.]+\]::
       | (?i:foreach\ ?\(\$ | if\ ?\([-$!(]\S.*\{$ | param\ ?\() | \.\\\w | [A-Z]:\\""",
     re.VERBOSE,
 )
-# A call with brackets, an assignment with spaces, a method of a class, or the head of a Ruby or Python block.
+# A call with brackets, an assignment with spaces, a method of a class, PromQL, or the head of a Ruby or Python block.
 _PROGRAM_CODE = re.compile(
-    r"""[\w.:@]++(?:\((?!\)\ ?\{)|\{\w+[=!]) | \w++\.[\w.]++\(\) | (?:(?:var|let|const)\ )?[\w.:@\[\]]++\ [-+|]?=[ ]
+    r"""[\w.:@]++(?:\((?!\)\ ?\{)|\{\w+[=!]) | \w++\.[\w.]++!?\( | (?:(?:var|let|const)\ )?[\w.:@\[\]]++\ [-+|]?=[ ]
       | [A-Z]\w*+(?:::[A-Z]|\.(?!exe|sh|ps1|py)[a-z]) | (?!for\ |while\ |until\ )[\w.:]+\.\w+.*\ (?:do|\{)(?:\ ?\|.*|$)
-      | (?:for|if|while|def|class|with|try)\b.*:$""",
+      | \w++\ (?:by|without)\ ?\( | \(+\w+[({] | (?:for|if|while|def|class|with|try)\b.*:$""",
     re.VERBOSE,
 )
 _PROGRAM = re.compile(r"""(?:[a-z_./~$][\w./~${}()+\\-]*+|[A-Z][a-z]+-[A-Z]\w++)(?:\s|$)|\w++=\S""")

@@ -112,8 +112,12 @@ class Checker:
 
     def __init__(self, commands: list["WrittenCommand"]) -> None:
         self._commands = commands
-        distinct = {command: _Written(command) for command in dict.fromkeys(each.command for each in commands)}
+        distinct: dict[Command, _Written] = {}
         for position, each in enumerate(commands):
+            if each.command.is_huge:
+                continue
+            if each.command not in distinct:
+                distinct[each.command] = _Written(each.command)
             written = distinct[each.command]
             (written.inline if each.inline else written.in_blocks).append(position)
             written.is_doubtful = written.is_doubtful and each.is_doubtful

@@ -77,11 +77,10 @@ def _cut_command(reader: "CodeReader", first: int, cuts: list[Cut]) -> int:
     command, end = reader.command_at(first)
     if is_stray_closer(command.source) and cuts and not reader.has_prompt(first):
         # Its block was not indented, so all of the paragraph may be inside it.
-        start = first
-        while cuts and cuts[-1].lines.stop == start:
-            start = cuts.pop().lines.start
-        command = Command(reader.lines.text(start, end), reader.dialect_at(start))
-        first = start
+        end = reader.end_of_closers(end)
+        while cuts and cuts[-1].lines.stop == first:
+            first = cuts.pop().lines.start
+        command = Command(reader.lines.text(first, end), reader.dialect_at(first))
     is_data = command.dialect is Dialect.OTHER and appearance.is_data(command.source)
     is_english = reader.has_root_prompt(first) and not appearance.is_surely_command(command.source)
     cuts.append(Cut(command, range(first, end), is_doubtful=is_data or (is_english and reader.has_other_prompts)))
@@ -132,6 +131,15 @@ class CodeReader:
             if ending in self._texts[number]:
                 return number + 1 if self._texts[number].endswith(ending) else None
         return len(self._texts)
+
+    def end_of_closers(self, first: int) -> int:
+        """The line after the paragraph's last `end` or closing bracket, from `first` on."""
+        end = number = first
+        while number < len(self._texts) and self._texts[number]:
+            number += 1
+            if is_stray_closer(self._texts[number - 1].lstrip()):
+                end = number
+        return end
 
     def is_like_output(self, number: int, in_table: bool) -> bool:
         text = self._texts[number].lstrip()

@@ -17,16 +17,20 @@ _MAY_GO_ON = re.compile(r"""['"`({\\|&]|<<|\b(?:if|for|while|until|case)\b""")
 MORE_ARGUMENTS = re.compile(r"[ \t]*+(?:--[A-Za-z]|-[A-Za-z]\w*+(?![-:])|&& |\|\|? (?!.*\|$))")
 _CLOSER = re.compile(r"(?:end|done|fi|esac)\b(?![-.])|[)\]}]")
 _NEXT_PART = re.compile(r"(?:else|elif|elsif|then|do|rescue|ensure|when|except|catch|finally)\b(?![-.])|\{$")
-_MORE_OF_EXPRESSION = re.compile(r"&?\.[A-Za-z]|[-+*/|>?] |\||(?i:and|or|unless|where|by|on)\b(?![-.])")
+_MORE_OF_EXPRESSION = re.compile(r"&?\.[A-Za-z]|[-+*/>?](?: |$)|\||(?i:and|or|unless|where|by|on)\b(?![-.])")
+_AWAITS_OPERAND = re.compile(r"(?:^|[)}\]]) *+(?:[-*/<>]|and|or|unless)$")
 _SQL_CLAUSE = re.compile(
     r"(?i)\s|[(),]|(?:where|and|or|from|set|limit|using|values|on|join|left|inner|order|group|having|union|returning)\b"
 )
 _NEXT_STATEMENT = re.compile(r"(?:DELETE|DROP|TRUNCATE|CREATE|GRANT|REVOKE|VACUUM|SHOW|KILL|FLUSH\w*)\b")
+_READS = re.compile(r"(?i)(?:select|show)\b")
+_STARTS_QUERY = re.compile(r"(?i)(?:select|show|update|delete|insert)\b")
+_BEFORE_SUBQUERY = ("(", "union", "all", "except", "intersect", "for")
 _LAYOUT = (Kind.SPACE, Kind.COMMENT, Kind.LINE_WRAP)
 # How far past the last line that looks like SQL a statement's semicolon is looked for.
 _MAX_DOUBTFUL_LINES = 20
 # A quote that is never closed is followed to the end of the block. So much of that is allowed, to keep the time linear.
-_SPARE_CHARS = 100_000
+_SPARE_CHARS = 50_000
 
 
 class Lines:
@@ -108,9 +112,16 @@ class Lines:
         if dialect is Dialect.METRICS:
             return not text
         if dialect is Dialect.SQL:
-            is_psql_command = self._lines[first].text.lstrip().startswith("\\")
-            return last.text == ";" or is_psql_command or self._lines[end - 1].text.endswith("\\G")
+            return self._ends_statement(end, first, last)
         return False
+
+    def _ends_statement(self, end: int, first: int, last: Piece) -> bool:
+        opening = self._lines[first].text.lstrip()
+        if last.text == ";" or opening.startswith("\\") or self._lines[end - 1].text.endswith("\\G"):
+            return True
+        # Queries that only read are often listed without semicolons, with a blank line after each.
+        follows_blank = not self._lines[end - 1].text and _STARTS_QUERY.match(self._lines[end].text)
+        return bool(follows_blank and _READS.match(opening)) and last.text.lower() not in _BEFORE_SUBQUERY
 
     def _end_of_continuations(self, first: int, dialect: Dialect) -> int:
         escape = "`" if dialect is Dialect.WINDOWS else "\\"
@@ -150,7 +161,8 @@ class Lines:
         if self._indent(following) > self._indent(first):
             is_its_output = end == first + 1 and (is_like_output(text) or self._lines[first].text.endswith(";"))
             return dialect is Dialect.OTHER or not is_its_output
-        return is_adjacent and dialect is Dialect.OTHER and _MORE_OF_EXPRESSION.match(text) is not None
+        goes_on = _MORE_OF_EXPRESSION.match(text) or _AWAITS_OPERAND.search(self._lines[end - 1].text[-20:])
+        return is_adjacent and dialect is Dialect.OTHER and bool(goes_on)
 
 
 def is_stray_closer(line: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 _UNMISTAKABLE = r"""
     (?: [$%❯➜»] | \$> | >>> | \[[^\]]{1,80}\]\ ?[$\#%>] | [\w.-]++@[\w.-]++(?::[^\s$\#%>]*+|\ [^\s$\#%>]++)?\ ?[$\#%>]
       | (?:ba|z)?sh-[\d.]++[$\#] | (?:mysql|sqlite|redis|mongo)> | \w++=[*!]?[\#>] | [\d.]++:\d++(?:\[\d+\])?> )\ ++
-  | (?: (?:\[[^\]]{1,80}\]:\ )?PS(?:\ [^>]{1,200})?> | [A-Z]:\\[^><|]{0,200}(?<!\ )> )\ *+"""
+  | (?: (?:\[[^\]]{1,80}\]:\ )?PS(?:\ [^>]{1,200})?> | [A-Za-z]:\\[^><|]{0,200}(?<!\ )> )\ *+"""
 # Any other word that ends in a prompt's sign: `gpg>`, `irb(main):001:0>`, `switch(config)#`, `db-1 $`.
 _LIKELY = r"""
     (?: (?!\d++>)[\w/~:][\w@:.~/()\[\]-]{0,120}+(?<!-)[$\#>] | [\w/~][\w@:.~/-]{0,120}+\ ++\$
@@ -20,7 +20,7 @@ _UNMISTAKABLE_PROMPT = re.compile(f"{_ENVIRONMENT}(?:{_UNMISTAKABLE})", re.VERBO
 _NEVER_IN_PROMPT = re.compile(r"[;|&`]|\$\(")
 # What a shell, PowerShell, Python, psql and mysql show while they wait for the rest of a command.
 _SECOND_PROMPT = re.compile(r"""(?:>>?|\.\.\.|\w++[-('"][*!]?[#>]| *+->)(?: |$)""")
-_SHELL_PROMPT = re.compile(r".*[$%❯➜»] *|.*@.*|.*PS[ >].*|[A-Z]:\\.*|\$> *")
+_SHELL_PROMPT = re.compile(r".*[$%❯➜»] *|.*@.*|.*PS[ >].*|[A-Za-z]:\\.*|\$> *")
 
 
 class Line(NamedTuple):

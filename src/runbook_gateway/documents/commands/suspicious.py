@@ -42,9 +42,13 @@ def faults_of(written: WrittenCommand) -> list[Fault]:
         return []
     faults: dict[str, Fault] = {}
     position = line = 0
+    is_powershells_own = bool(_CMDLET.search(code)) or code.startswith(("$", "[", "if"))
     for piece in scan(code, dialect):
         if not piece.quote and piece.kind is Kind.TEXT:
-            fault = _in_windows(code, position) if dialect is Dialect.WINDOWS else _in_shell(code, position)
+            if dialect is Dialect.WINDOWS:
+                fault = _in_windows(code, position, is_powershells_own)
+            else:
+                fault = _in_shell(code, position)
             if fault:
                 faults.setdefault(fault.fix, fault._replace(line=line))
         position += len(piece.text)
@@ -61,12 +65,10 @@ def _in_shell(code: str, position: int) -> Fault | None:
     return _dash(code, position) or _space_after(code, position, "\\", "backslash")
 
 
-def _in_windows(code: str, position: int) -> Fault | None:
+def _in_windows(code: str, position: int, is_powershells_own: bool) -> Fault | None:
     """PowerShell reads typographic quotes and no-break spaces as plain ones, and so it does a cmdlet's dashes."""
-    dash = _dash(code, position)
-    if dash:
-        return None if _CMDLET.search(code, 0, position) or code.startswith(("$", "[", "if")) else dash
-    return _space_after(code, position, "`", "backtick")
+    dash = None if is_powershells_own else _dash(code, position)
+    return dash or _space_after(code, position, "`", "backtick")
 
 
 def _is_inside_word(code: str, position: int) -> bool:

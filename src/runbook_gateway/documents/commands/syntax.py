@@ -23,6 +23,7 @@ _BLANKS_AND_COMMENTS = re.compile(r"(?:\s++|#[^\n]*+)*+")
 _NEXT_BRANCH = re.compile(r"(?i)(?:else|elseif|catch|finally|until)\b|while *\(.*\)[ ;]*$", re.MULTILINE)
 _BEFORE_BRACE = frozenset(") ] else try catch finally do".split())
 _MAX_INDENT = 8
+_HUGE_CHARS = 100_000
 
 
 class Piece(NamedTuple):
@@ -42,7 +43,12 @@ class Command(NamedTuple):
     @property
     def text(self) -> str:
         """One spelling for the command, however it is wrapped and spaced."""
-        return _without_layout(self)
+        return self.source if self.is_huge else _without_layout(self)
+
+    @property
+    def is_huge(self) -> bool:
+        """Far longer than any proposal may be, and so not worth the memory that its pieces take."""
+        return len(self.source) > _HUGE_CHARS
 
     @property
     def shown(self) -> str:

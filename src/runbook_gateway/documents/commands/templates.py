@@ -199,7 +199,7 @@ def _placeholders_for_programs(words: list[Word], dialect: Dialect, nested_scrip
             if word.is_quoted and " " in word.text and nested_scripts:
                 script = words_of(Command(word.unquoted, Dialect.SHELL))
                 yield from _placeholders_for_programs(script, Dialect.SHELL, nested_scripts - 1)
-            elif dialect.is_shell or len(word.pieces) == 1:
+            elif dialect is not Dialect.METRICS or len(word.pieces) == 1:
                 file_name = word.text.replace("\\", "/").rpartition("/")[2]
                 yield from [name for name in word.placeholders if name in file_name or "/" in name]
 

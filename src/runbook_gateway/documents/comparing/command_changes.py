@@ -70,7 +70,7 @@ def _revised(document: Document, texts: list[str]) -> list[Revised]:
     found = []
     for written in written_commands(document):
         text = written.command.text
-        if written.is_listed and text in wanted:
+        if written.is_listed and text in wanted and not written.command.is_huge:
             wanted.remove(text)
             words = words_of(Command(text, written.command.dialect))
             found.append(Revised(written, text, words, profile_of(words, written.command.dialect)))
