@@ -38,6 +38,8 @@ def test_a_filled_placeholder_is_a_value_and_no_difference():
     [
         ("sh", "subctl subscription enable sub_name", "sub_name", "orders"),
         ("sh", "systemctl restart handler@1", "handler@1", "handler@3"),
+        ("sh", "helm rollback RELEASE", "RELEASE", "shop"),
+        ("sh", "tool purge --dry-run QUEUE_NAME", "QUEUE_NAME", "mail"),
         ("sh", "scancel 12345", "12345", "98"),
         ("sh", "kubectl -n shop get pods", "shop", "prod"),
         ("sh", "kubectl logs web-frontend --tail=5", "web-frontend", "api"),
@@ -75,6 +77,8 @@ def test_another_value_for_an_example_is_adapted(language, code, example, value)
         ("sh", "tool -v reindex", "reindex", "twiddle"),
         ("sh", "rabbitmqctl list_queues", "list_queues", "list_users"),
         ("sh", "ceph osd pg-upmap 1.2", "pg-upmap", "primary-affinity"),
+        ("sh", "tool query job-info 12", "job-info", "job-inputs"),
+        ("sh", "rm -r /tmp/1", "/tmp/1", "~"),
         ("sh", "aws ec2 wait", "ec2", "s3api"),
         ("sh", "redis-cli DBSIZE", "DBSIZE", "BGSAVE"),
         ("sh", "tool --action=pause", "pause", "resume"),

@@ -55,7 +55,7 @@ def test_no_list_of_programs_or_languages_decides(language, command):
         ("js", "db.jobs.remove({\nstate: 3\n})", ["state: 3"]),
         ("kusto", "Logs\n| where Level == 3\n| take 10", ["Logs"]),
         ("yaml", "run:\n  reboot now", ["reboot now"]),
-        ("console", "interface Ethernet1/1\n  shutdown", ["shutdown"]),
+        ("", "interface Ethernet1/1\n  shutdown", ["shutdown"]),
         ("", "sum by (job) (errors)\n/\nsum(requests)", ["sum(requests)", "sum by (job) (errors)"]),
         ("sql", "SELECT 1 UNION\n\nSELECT 2", ["SELECT 2"]),
         ("", "delete from jobs\nwhere id = 1", ["delete from jobs"]),

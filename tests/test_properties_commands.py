@@ -88,9 +88,8 @@ def test_whatever_is_found_runs_with_exactly_the_values_reported(tmp_path, writt
 
 
 code = texts(
-    *'a |\n|\\\n|\'|"|`|$(|)|<<E|E|<x>|$X|{{ y }}|#|--|;|&& |$ |SELECT |DELETE FROM t|{|}|if |done|end|> |@"|/*|=|[|$$|  -f'.split(
-        "|"
-    ),
+    *"a |\n|\\\n|'|\"|`|$(|)|<<E|E|<x>|$X|{{ y }}|#|--|;|&& |$ |SELECT |DELETE FROM t|$$|  -f".split("|"),
+    *'{|}|if |done|end|> |@"|/*|=|['.split("|"),
     " | ",
     size=14,
 )

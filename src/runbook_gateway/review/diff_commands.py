@@ -107,7 +107,7 @@ class ChangedCommands:
                 lines = [_bare(line) for line in written.raw.split("\n")]
                 if written.inline:
                     self._inline.add(" ".join(written.raw.split()))
-                else:
+                elif lines[0]:
                     self._by_first_line.setdefault(lines[0], []).append(lines)
 
     def left_out_of(self, text: str) -> str:
@@ -118,7 +118,7 @@ class ChangedCommands:
         while number < len(lines):
             commands = self._by_first_line.get(bare[number], [])
             length = max((len(each) for each in commands if bare[number : number + len(each)] == each), default=0)
-            margin = lines[number].partition(bare[number])[0] if length else ""
+            margin = lines[number].removesuffix(lines[number].lstrip(" \t>"))
             kept.append(margin + _STAND_IN if length else lines[number])
             number += length or 1
         return _INLINE_CODE.sub(self._stand_in, "\n".join(kept))

@@ -146,7 +146,7 @@ def invocations(words: list[Word], dialect: Dialect) -> list[Invocation]:
     """In the order in which they start. A statement of another language is one, and its first word is its program."""
     if not dialect.is_shell:
         places = [place for place, word in enumerate(words) if word.kind is not Kind.COMMENT]
-        return [Invocation(places, places[:1])]
+        return [Invocation(places, places[:1], all_places=places)] if places else []
     found = [Invocation()]
     # The one that is being read, after those whose brackets it stands in.
     nested = found[:]

@@ -94,6 +94,7 @@ class CodeReader:
         self._texts = texts
         self._prompts = prompts
         self._labelled = DIALECTS.get(language)
+        self._is_session = language in SESSIONS
         self._is_foreign = bool(language) and not self._labelled and language not in SESSIONS | PLAIN_TEXT
         if not self._labelled and not self._is_foreign and any(map(appearance.is_powershell, texts)):
             self._labelled = Dialect.WINDOWS
@@ -156,7 +157,8 @@ class CodeReader:
         if dialect is Dialect.SQL and (self._labelled is not Dialect.SQL or self.has_prompt(first)):
             end = self.lines.end_of_unlabelled_sql(first)
         else:
-            is_unknown = self._labelled is None or dialect is Dialect.OTHER
+            # In a script or at a terminal, indentation is only for the eye.
+            is_unknown = dialect is Dialect.OTHER or not (self._labelled or self._is_session)
             end = self.lines.end_of_command(first, dialect, by_indentation=is_unknown and not self.has_prompt(first))
         return Command(self.lines.text(first, end), dialect), end
 

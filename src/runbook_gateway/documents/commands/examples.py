@@ -24,6 +24,7 @@ _HTTP_METHOD = re.compile(r"(?i)get|head|post|put|patch|delete|options|purge")
 _TASK = re.compile(r"[A-Za-z][\w-]*+(?::{1,2}(?!v\d)[A-Za-z][\w-]*+)++")
 _TASK_WITH_ARGUMENTS = re.compile(r"\w\[")
 _RUNS_TASKS = re.compile(r"rake|rails|make|just|task|invoke|fab|run|run-script|ansible-playbook|(?:.*/)?manage\.py")
+_TAKE_SUBCOMMANDS = frozenset("call check debug query run set show".split())
 _GUARD_OPTION = re.compile(r"(?i)dry.?run|what.?if|confirm|force|approve|noop|simulate|assume|^-*(?:yes|really|check)")
 _CODE_OPTION = re.compile(
     r"-[A-Za-z]{0,3}c|-[a-z]?e|(?i:--?(?:command|cmd|eval|exec(?:ute)?|query|sql|script(?:block)?|expr\w*))"
@@ -63,7 +64,9 @@ class _Setting(NamedTuple):
 
     @property
     def follows_verb(self) -> bool:
-        return any(verbs_in(word) for word in [self.program, *self.before] if re.fullmatch(r"[A-Za-z][\w-]*+", word))
+        """Whether what the command does has been said, so that what it does it to comes next."""
+        words = [word for word in [self.program, *self.before] if re.fullmatch(r"[A-Za-z][\w-]*+", word)]
+        return any(verbs_in(word) for word in words if word not in _TAKE_SUBCOMMANDS)
 
     @property
     def may_be_subcommand(self) -> bool:
@@ -138,8 +141,7 @@ class Examples:
 
     def _is_example(self, old: str, new: str, lead: str, setting: _Setting) -> bool:
         """`lead` is what comes before it in its word, such as `--batch=` or a quote mark."""
-        key = lead.rstrip("='\"") if "=" in lead else setting.option
-        if not old or old.startswith(("-", "+")) or _is_never_a_value(old, new) or _GUARD_OPTION.search(key):
+        if not old or old.startswith(("-", "+")) or _is_never_a_value(old, new) or _is_guard(old, lead, setting):
             return False
         if self._dialect.is_shell and _TASK.fullmatch(old):
             return False
@@ -182,6 +184,15 @@ def _is_code(word: Word, setting: _Setting, template: Template) -> bool:
     return bool(reads_as_command or is_handed_on or _LOOKS_LIKE_CODE.search(content) or is_destructive(content))
 
 
+def _is_guard(word: str, lead: str, setting: _Setting) -> bool:
+    """Whether it is the argument of a dry-run or confirmation option. In `--force QUEUE_NAME`, the name is not."""
+    if "=" in lead:
+        return _GUARD_OPTION.search(lead) is not None
+    if not _GUARD_OPTION.search(setting.option):
+        return False
+    return "confirm" in setting.option.lower() or re.fullmatch(r"[a-z]++|\d", word, re.IGNORECASE) is not None
+
+
 def _is_never_a_value(old: str, new: str) -> bool:
     if _BOOLEAN.fullmatch(old) or _HTTP_METHOD.fullmatch(old):
         return True
@@ -190,15 +201,18 @@ def _is_never_a_value(old: str, new: str) -> bool:
         return True
     # A folder above the runbook's path holds much more than that does.
     folder = new.replace("\\", "/").rstrip("/*") + "/"
-    return (bool(new) and old.replace("\\", "/").rstrip("/").startswith(folder)) or ".." in re.split(r"[/\\]", new)
+    is_above = old.replace("\\", "/").rstrip("/").startswith(folder) or ".." in re.split(r"[/\\]", new)
+    return is_above or not new.strip("~./\\")
 
 
 def _is_shell_example(old: str, new: str, is_quoted: bool, setting: _Setting) -> bool:
     runner = setting.before[-1] if setting.before else setting.program
     is_task = _RUNS_TASKS.fullmatch(runner) or (_RUNS_TASKS.fullmatch(setting.program) and not setting.option)
-    if old.lower() in VERBS or (is_task and not _NAME_OR_NUMBER.search(old.removesuffix(".yml").removesuffix(".yaml"))):
+    # After a verb, capitals are a placeholder even if they spell one, as in `helm rollback RELEASE`.
+    is_verb = old.lower() in VERBS and not (old.isupper() and setting.follows_verb and not new.isupper())
+    if is_verb or (is_task and not _NAME_OR_NUMBER.search(old.removesuffix(".yml").removesuffix(".yaml"))):
         return False
-    if new.lower() in VERBS and not setting.follows_verb:
+    if new.lower() in VERBS and (new.isupper() or not setting.follows_verb):
         return False
     if is_quoted or _is_options_argument(old, setting):
         return True

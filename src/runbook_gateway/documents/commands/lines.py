@@ -6,7 +6,7 @@ Half a command must never count as one: `DELETE FROM t` is not in a runbook that
 import re
 from itertools import accumulate
 
-from runbook_gateway.documents.commands.appearance import is_like_output
+from runbook_gateway.documents.commands.appearance import is_data, is_like_output
 from runbook_gateway.documents.commands.grammar import Dialect, Kind
 from runbook_gateway.documents.commands.prompts import Line
 from runbook_gateway.documents.commands.syntax import Command, Piece, scan
@@ -159,8 +159,8 @@ class Lines:
         if (_CLOSER.match(text) and end > first + 1) or _NEXT_PART.match(text):
             return True
         if self._indent(following) > self._indent(first):
-            is_its_output = end == first + 1 and (is_like_output(text) or self._lines[first].text.endswith(";"))
-            return dialect is Dialect.OTHER or not is_its_output
+            may_be_output = is_like_output(text) or is_data(text) or self._lines[first].text.endswith(";")
+            return dialect is Dialect.OTHER or end > first + 1 or (is_adjacent and not may_be_output)
         goes_on = _MORE_OF_EXPRESSION.match(text) or _AWAITS_OPERAND.search(self._lines[end - 1].text[-20:])
         return is_adjacent and dialect is Dialect.OTHER and bool(goes_on)
 
