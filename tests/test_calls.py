@@ -19,6 +19,9 @@ def shell(source):
         ("for p in $(ls); do if test $p; then rm $p; fi; done", ["ls", "test", "rm"]),
         ("cat <<EOF\n$(date) rm\nEOF", ["cat", "date"]),
         ("cat <<'EOF'\n$(date)\nEOF", ["cat"]),
+        ("time { a; }; time if b; then c; fi", ["time", "a", "time", "b", "c"]),
+        ("x=$( case $1 in a) b;; esac ); c", ["b", "c"]),
+        ("cat <<EOF\n$( (a) \\\n && b ) it's `c`\nEOF", ["cat", "a", "b", "c"]),
         ("echo 'rm; $(reboot)' # halt", ["echo"]),
     ],
 )

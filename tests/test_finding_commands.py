@@ -45,6 +45,8 @@ def test_no_list_of_programs_or_languages_decides(language, command):
         ("powershell", "Get-Process |\n# the hung ones\nStop-Process", ["Stop-Process"]),
         ("powershell", "Get-Process\n  | Stop-Process", ["Get-Process"]),
         ("powershell", "if ($full)\n{\nClear-Log\n}\n\nelse {\nGet-Log\n}", ["Clear-Log", "if ($full) { Clear-Log }"]),
+        ("powershell", "Function Wipe\n{\nClear-Log\n}", ["Function Wipe", "{ Clear-Log }"]),
+        ("", "Delete From jobs\nWhere id = 1", ["Delete From jobs"]),
         ("powershell", "$script = @'\nIt's\nStop-VM a\n'@", ["Stop-VM a"]),
         ("powershell", "Stop-VM -Name a,\nb", ["b"]),
         ("", "Invoke-Command {\nStop-VM a\n}", ["Stop-VM a"]),
@@ -95,6 +97,7 @@ def test_a_prompt_is_no_part_of_the_command_and_makes_the_rest_output(prompt):
         ("# stop service\nsystemctl stop relay", ["systemctl stop relay"]),
         ("# rm -r /data\nls", ["ls"]),
         ("SELECT 1;\n\nSELECT 2", ["SELECT 1;", "SELECT 2"]),
+        ("ls\n[ -f a ] # check", ["ls", "[ -f a ] # check"]),
         ("echo it's\nls", ["echo it's", "ls"]),
     ],
 )

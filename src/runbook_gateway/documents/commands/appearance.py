@@ -21,7 +21,8 @@ _SQL_PROMPT = re.compile(r"(?i)(?:mysql|sqlite|mariadb .*)> |\w=[*!]?[#>] ")
 _WINDOWS_PROMPT = re.compile(r"\bPS[ >]|[A-Za-z]:\\")
 _POWERSHELL = re.compile(
     r"""\(*[A-Z][a-z]+(?:To|From)?-[A-Z]\w+(?:[\s)]|$) | \$[\w:]+(?:\ [+]?=\ |\ ?=\ ?[@(\[]|\.[A-Z]) | \[[\w.]+\]::
-      | (?i:foreach\ ?\(\$ | if\ ?\([-$!(]\S.*\{$ | param\ ?\() | \.\\\w | [A-Z]:\\""",
+      | (?i:foreach\ ?\(\$ | (?:if|while|switch)\ ?\(\ ?(?:\$[a-z]|-not|!\(|Test-) | param\ ?\()
+      | \.\\\w | [A-Z]:\\""",
     re.VERBOSE,
 )
 # A call with brackets, an assignment with spaces, a method of a class, PromQL, or the head of a Ruby or Python block.
@@ -47,7 +48,7 @@ _MESSAGE = re.compile(
       | \d(?![\w.-]*[a-z]\ -) | \[(?![\[ ]|[\w.]+\][:$@]) | \(\d+\ rows?\) | [-dl][-r][-w][-xs][-r]""",
     re.VERBOSE,
 )
-_GOES_ON = re.compile(r"^[^|].* [\\`|]$|[({]$")
+_GOES_ON = re.compile(r"^[^|].* [\\`|]$|(?:[({]|@['\"])$")
 
 
 def dialect_of(line: str, prompt: str, labelled: Dialect | None) -> Dialect:
@@ -88,11 +89,11 @@ def starts_table(line: str) -> bool:
 def is_like_output(line: str) -> bool:
     """Whether it is a sentence, a line of a log or a row of a table."""
     start = line[:_CHARS_JUDGED]
-    if _SQL.match(start) and (start.isupper() or not start.istitle()) and not _COLUMNS.search(start):
+    has_columns = _COLUMNS.search(start)
+    if (_SQL.match(start) and not has_columns) or _POWERSHELL.match(start):
         return False
     if _GOES_ON.search(line[-_CHARS_JUDGED:]) or is_surely_command(start):
         return False
-    has_columns = _COLUMNS.search(start) and not _POWERSHELL.match(start)
     return bool(_MESSAGE.match(start) or has_columns or starts_table(start))
 
 

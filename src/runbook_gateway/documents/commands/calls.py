@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from runbook_gateway.documents.commands.grammar import Dialect, Kind
@@ -41,12 +42,12 @@ _RUNNERS = {
     "nsenter": _Wrapper("t"),
     "runuser": _Wrapper("ug"),
     "strace": _Wrapper("eops"),
-    **dict.fromkeys("eval source . sh bash zsh dash ksh python python3 perl ruby node".split(), _Wrapper()),
+    **dict.fromkeys("eval trap source . sh bash zsh dash ksh python python3 perl ruby node".split(), _Wrapper()),
 }
 _CONTAINER_EXEC = _Wrapper("cenuw", arguments=1)
 _LONG_OPTION_WITH_ARGUMENT = re.compile(r"--(?:user|group|signal|interval|target|namespace|container|env|workdir)")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+\+?=")
-_SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\(([^)]++)|`([^`]++)`)")
+_SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\(|`)")
 # In PowerShell a string, a number or a type starts an expression, and not a call.
 _WINDOWS_EXPRESSION = re.compile(r"""["'@\[\d(-]""")
 
@@ -94,10 +95,14 @@ def chained(command: Command) -> list[Command]:
 
 def calls_in(command: Command) -> list[Call]:
     """Every simple command that would run, in pipelines, loops and substitutions too."""
-    words = words_of(command)
-    calls = [_call(invocation, words, command) for invocation in invocations(words, command.dialect)]
-    for script in _substitutions_in_heredocs(words):
-        calls += calls_in(Command(script, command.dialect))
+    calls = []
+    waiting = [command]
+    while waiting:
+        script = waiting.pop(0)
+        words = words_of(script)
+        calls += [_call(invocation, words, script) for invocation in invocations(words, script.dialect)]
+        for body in _expanded_heredocs(words):
+            waiting += [Command(source, script.dialect) for source in _substitutions(body)]
     return [call for call in calls if call.words or call.writes]
 
 
@@ -119,15 +124,27 @@ def _call(invocation: Invocation, words: list[Word], command: Command) -> Call:
     )
 
 
-def _substitutions_in_heredocs(words: list[Word]) -> Iterator[str]:
-    """The shell runs them, unless the here-document's name is quoted."""
+def _expanded_heredocs(words: list[Word]) -> list[str]:
+    """The texts in which the shell runs substitutions, since their here-document's name is not quoted."""
+    bodies: list[list[str]] = []
     is_expanded = False
     for word in words:
         if word.kind is Kind.HEREDOC:
             is_expanded = not re.search(r"""['"\\]""", word.text)
+            bodies.append([])
         elif word.is_in_heredoc and is_expanded:
-            for found in _SUBSTITUTION.finditer(word.text):
-                yield found[1] or found[2]
+            bodies[-1].append(word.text)
+    return ["".join(lines) for lines in bodies]
+
+
+def _substitutions(text: str) -> Iterator[str]:
+    """What stands inside each `$(…)` or pair of backticks."""
+    position = 0
+    while found := _SUBSTITUTION.search(text, position):
+        pieces = takewhile(lambda piece: piece.depth > 0, scan(text, Dialect.SHELL, found.start()))
+        opened = "".join(piece.text for piece in pieces)
+        yield opened[len(found[0]) :]
+        position = found.start() + len(opened) + 1
 
 
 def main_program(invocation: Invocation, words: list[Word]) -> int | None:
@@ -181,7 +198,9 @@ def invocations(words: list[Word], dialect: Dialect) -> list[Invocation]:
 def _ends_invocation(word: Word) -> bool:
     if word.kind is Kind.KEYWORD:
         return word.text not in ("for", "case")
-    return word.kind in (Kind.NEWLINE, Kind.CLOSING) or (word.kind is Kind.OPERATOR and word.text in SEPARATORS)
+    if word.kind is Kind.OPERATOR:
+        return word.text in SEPARATORS or word.text == ")"
+    return word.kind in (Kind.NEWLINE, Kind.CLOSING)
 
 
 def _programs(places: list[int], words: list[Word], dialect: Dialect) -> Iterator[int]:

@@ -144,7 +144,9 @@ class CodeReader:
 
     def is_like_output(self, number: int, in_table: bool) -> bool:
         text = self._texts[number].lstrip()
-        if self._is_foreign or is_stray_closer(text):
+        following = "".join(self._texts[number + 1 : number + 2])
+        goes_on = following.strip() == "{" or MORE_ARGUMENTS.match(following)
+        if self._is_foreign or is_stray_closer(text) or goes_on:
             return False
         if in_table:
             return not appearance.is_surely_command(text) and not text.endswith((";", "\\"))

@@ -24,6 +24,7 @@ _HTTP_METHOD = re.compile(r"(?i)get|head|post|put|patch|delete|options|purge")
 _TASK = re.compile(r"[A-Za-z][\w-]*+(?::{1,2}(?!v\d)[A-Za-z][\w-]*+)++")
 _TASK_WITH_ARGUMENTS = re.compile(r"\w\[")
 _RUNS_TASKS = re.compile(r"rake|rails|make|just|task|invoke|fab|run|run-script|ansible-playbook|(?:.*/)?manage\.py")
+# After these verbs, the next word may still say what is done, as in `show running-config`.
 _TAKE_SUBCOMMANDS = frozenset("call check debug query run set show".split())
 _GUARD_OPTION = re.compile(r"(?i)dry.?run|what.?if|confirm|force|approve|noop|simulate|assume|^-*(?:yes|really|check)")
 _CODE_OPTION = re.compile(
@@ -31,6 +32,8 @@ _CODE_OPTION = re.compile(
 )
 _TAKES_CODE = re.compile(r"[gm]?awk|sed|jq|yq|eval|runner|Invoke-Expression")
 _LOOKS_LIKE_CODE = re.compile(r"[;|&<>`{}]|\$\(|\w\(['\"]|\(\)| --?[A-Za-z]|^\S++ .*(?:=|\b(?i:from|where|table)\b)")
+_HOLDS_STATEMENT = re.compile(r"(?i)\b(?:delete from|update \S+ set|drop|truncate)\b|;")
+# Options that take no argument, or several letters of which only the last could.
 _FLAG = re.compile(r"-[a-z]{2,4}|--(?:no-.*|verbose|quiet|silent|debug|all|recursive|insecure|global|system|now|wait)")
 # The long options that are surely followed by their argument, and not by a subcommand.
 _NAMES_A_THING = re.compile(
@@ -164,10 +167,7 @@ def _as_one_value(word: str) -> list[str]:
 def _is_code(word: Word, setting: _Setting, template: Template) -> bool:
     """Whether it is a string that something will run."""
     if not template.command.dialect.is_shell:
-        return (
-            word.is_quoted
-            and re.search(r"(?i)\b(?:delete from|update \S+ set|drop|truncate)\b|;", word.text) is not None
-        )
+        return word.is_quoted and _HOLDS_STATEMENT.search(word.text) is not None
     if not any(piece.kind is Kind.QUOTE for piece in word.pieces):
         return _TAKES_CODE.fullmatch(setting.program) is not None and setting.may_be_subcommand
     key = _KEY.match(word.text)

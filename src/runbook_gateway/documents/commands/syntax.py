@@ -70,6 +70,8 @@ class _Scanner:
         self._opened: list[str] = []
         # How many of `if`, `for` and the like are open.
         self._compounds = 0
+        # For each open `case`, how many brackets were open at its start.
+        self._cases: list[int] = []
         # The names that end the here-documents announced on this line.
         self._heredocs: list[str] = []
         # The last piece that is neither layout nor a comment.
@@ -118,6 +120,13 @@ class _Scanner:
             if not quote and self._is_keyword(found):
                 kind = Kind.KEYWORD
                 starts_command = text not in ("for", "case")
+            else:
+                # `time` may stand before a keyword.
+                starts_command = self._may_start_command and text == "time"
+        elif kind is Kind.CLOSING and self._cases[-1:] == [len(self._opened)]:
+            # It ends one of the patterns of `case`.
+            kind = Kind.OPERATOR
+            starts_command = True
         elif kind is Kind.QUOTE and quote:
             self._opened.pop()
             quote = ""
@@ -132,8 +141,7 @@ class _Scanner:
         elif kind is Kind.HEREDOC:
             self._heredocs.append(text.lstrip("<-~ \\").strip("'\""))
         else:
-            # A bracket that closes nothing ends a pattern of `case`.
-            starts_command = kind in (Kind.NEWLINE, Kind.CLOSING) or text in SEPARATORS
+            starts_command = kind is Kind.NEWLINE or text in SEPARATORS
         self._may_start_command = starts_command
         self._previous = Piece(kind, text, quote, self._depth())
         return self._previous
@@ -151,6 +159,10 @@ class _Scanner:
         if not (self._may_start_command or opens_function) or not _ENDS_WORD.match(self._code, found.end()):
             return False
         self._count(text in _SHELL_OPENERS, text in _SHELL_CLOSERS)
+        if text == "case":
+            self._cases.append(len(self._opened))
+        elif text == "esac" and self._cases:
+            self._cases.pop()
         return True
 
     def _count(self, opens: bool, closes: bool) -> None:
@@ -183,7 +195,7 @@ class _Scanner:
     def _awaits_more(self) -> bool:
         kind, text, _, _ = self._previous
         if kind is Kind.OPERATOR:
-            return text in _PIPES or text == ","
+            return text in _PIPES or text in (",", ")")
         if kind is Kind.KEYWORD:
             return text not in _SHELL_CLOSERS
         if kind is Kind.TEXT and self._dialect is Dialect.WINDOWS:
