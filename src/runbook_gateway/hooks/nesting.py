@@ -43,7 +43,7 @@ def carried_by(call: Call) -> list[str]:
         return [shlex.join(takewhile(lambda word: word not in (";", "+"), call.words[start:])) for start in starts]
     if not call.handed_on:
         return []
-    if call.program in (*SHELLS, "ssh", "su"):
+    if call.program in (*SHELLS, "ssh", "su", "trap"):
         # Another shell reads the words again, so the quotes around them are lost.
         return [" ".join(call.handed_on)]
     return [shlex.join(call.handed_on)]
