@@ -62,17 +62,31 @@ def same_answers(hiding, lacking, files=()):
 PAYMENTS = {"payments/index.md": page("Payments")}
 
 
-def test_an_include_whose_path_fits_a_hidden_file_first_gives_the_visible_one(tmp_path, monkeypatch):
-    secret = PAYMENTS | {"payments/restart.sh": f"{HIDDEN_WORD} now\n"}
-    visible = {
-        "web.md": page("Web", "{% include payments/restart.sh %}"),
-        "../_includes/payments/restart.sh": "restartctl now\n",
-    }
-    hiding, lacking = gateways(tmp_path, monkeypatch, [visible | secret], secret)
+MKDOCS = "docs_dir: runbooks\nmarkdown_extensions:\n  - pymdownx.snippets: {base_path: [runbooks, .]}\n"
 
-    given = same_answers(hiding, lacking, ["_includes/payments/restart.sh", "runbooks/payments/restart.sh"])
+
+@pytest.mark.parametrize("site", [{"../mkdocs.yml": MKDOCS}, {}], ids=["in order", "ambiguous"])
+def test_an_include_whose_path_fits_a_hidden_file_too_gives_the_visible_one(tmp_path, monkeypatch, site):
+    secret = PAYMENTS | {"payments/restart.sh": f"{HIDDEN_WORD} now\n"}
+    visible = site | {"web.md": page("Web", snippet("payments/restart.sh")), "../payments/restart.sh": "restartctl now"}
+    hiding, lacking = gateways(tmp_path, monkeypatch, [visible | secret], secret)
+    assert "runbooks/payments/restart.sh" in repr(hiding.read("web"))
+
+    given = same_answers(hiding, lacking, ["payments/restart.sh", "runbooks/payments/restart.sh"])
 
     assert "'text': 'restartctl now" in given
+
+
+@pytest.mark.parametrize(
+    "tag", ['{% include "payments/*.sh" %}', '{% paste "payments/run.sh" %}'], ids=["glob", "unknown"]
+)
+def test_a_glob_or_an_unknown_tag_names_no_hidden_file(tmp_path, monkeypatch, tag):
+    secret = PAYMENTS | {"payments/run.sh": f"{HIDDEN_WORD} now\n"}
+    visible = {"../mkdocs.yml": MKDOCS, "web.md": page("Web", tag)}
+    hiding, lacking = gateways(tmp_path, monkeypatch, [visible | secret], secret)
+    assert hiding.read("web") != lacking.read("web") | {"provenance": hiding.read("web")["provenance"]}
+
+    same_answers(hiding, lacking, ["runbooks/payments/run.sh"])
 
 
 @pytest.mark.parametrize(

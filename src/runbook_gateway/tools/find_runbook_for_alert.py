@@ -17,6 +17,7 @@ from runbook_gateway.tools.alert_results import ShownAlertRule, shown_name, show
 from runbook_gateway.tools.alert_warnings import lookup_warnings
 from runbook_gateway.tools.arguments import Arguments, text_field
 from runbook_gateway.tools.reading import Reading
+from runbook_gateway.tools.reading_rules import READING_RULES
 from runbook_gateway.tools.results import Pointer
 from runbook_gateway.tools.revisions import lacking_here
 from runbook_gateway.tools.tool import Cost, Tool, always, costing
@@ -163,7 +164,7 @@ TOOL = Tool(
         "Look up the runbook for an alert. Pass the notification whole, as it arrived: text or JSON, from any sender, "
         "in any wording. Or pass the alert's name, with its runbook_url and labels. With one match, its text comes in "
         "`reading`. If a match is not `certain`, check that the runbook is for this alert. A miss has `candidates` to "
-        "read; say that there is no runbook only if its message does, or if nothing fits."
+        "read; say that there is no runbook only if its message does, or if nothing fits. " + READING_RULES
     ),
     arguments=AlertArguments,
     result=AlertResult,
