@@ -22,6 +22,7 @@ class DocFx(Site):
     name = "docfx"
     title = "DocFX"
     settings_files = ("docfx.json",)
+    signs_of_includes = (r"\[!(?i:include|code)", "::: *+code ")
 
     def marks(self, page: Page) -> Iterator[Mark]:
         for found in page.find(_INCLUDE, "[!"):

@@ -36,6 +36,7 @@ class Docusaurus(Site):
     name = "docusaurus"
     title = "Docusaurus"
     settings_files = tuple(f"docusaurus.config.{extension}" for extension in ("js", "ts", "mjs", "cjs", "mts"))
+    signs_of_includes = (r"\nimport .*(?:\.md|raw)",)
     page_endings = (".mdx",)
     keeps_links_inside = True
 

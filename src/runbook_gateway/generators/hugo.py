@@ -43,6 +43,7 @@ class Hugo(Site):
         for stem in ("hugo", "config")
         for extension in ("toml", "yaml", "yml", "json")
     )
+    signs_of_includes = (r"\{\{[<%]",)
 
     themes: tuple[str, ...] = ()
     # Other folders that it mounts among its content, each with its place there.

@@ -26,6 +26,7 @@ class Jekyll(Site):
     name = "jekyll"
     title = "Jekyll"
     settings_files = ("_config.yml", "_config.yaml")
+    signs_of_includes = (r"\{%-?\s*+include",)
 
     include_folder: str = "_includes"
 

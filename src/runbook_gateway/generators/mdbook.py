@@ -20,6 +20,7 @@ class MdBook(Site):
     name = "mdbook"
     title = "mdBook"
     settings_files = ("book.toml",)
+    signs_of_includes = (r"\{\{\s*+#",)
     publishes_readme = True
 
     @classmethod

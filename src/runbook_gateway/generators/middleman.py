@@ -24,6 +24,7 @@ class Middleman(Site):
     name = "middleman"
     title = "Middleman"
     settings_files = (_TEMPLATE_SETTINGS, "config.rb")
+    signs_of_includes = (r"<%=\s*+partial",)
     page_endings = (".erb", ".html.md")
     starts_links_at_root = True
     image_folder = "images"

@@ -38,6 +38,7 @@ class MkDocs(Site):
     name = "mkdocs"
     title = "MkDocs"
     settings_files = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
+    signs_of_includes = ("8<-", r"\{!", r"\{%-?\s*+include")
 
     # From the site's root: where snippets, markdown-include and the macros plugin look.
     snippet_folders: tuple[str, ...] = ("",)

@@ -18,7 +18,7 @@ _LIST_MARKER = re.compile(r"(?:[-*+]|\d{1,9}[.)]) +")
 _STARTS_A_CONTAINER = ("!!!", "???", "===", ":", "[^", "<", "{")
 _CODE_INDENT = 4
 _DEEPEST_FENCE = 10
-_CHARS_LOOKED_BACK = 4000
+_CHARS_LOOKED_BACK = 2000
 
 
 class Fence(NamedTuple):
@@ -112,7 +112,7 @@ class Page:
     def fences(self) -> list[Fence]:
         """Each comes before those inside it."""
         lines = []
-        for found in re.finditer("(?:```|~~~|:::).*", self.text):
+        for found in re.finditer("```.*|~~~.*|:::.*", self.text):
             line = _FENCE.match(self.text, self.line_start(found.start()))
             if line:
                 lines.append(line)

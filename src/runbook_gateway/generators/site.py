@@ -42,6 +42,9 @@ class Site:
     title: ClassVar[str] = "plain Markdown"
     # A folder with one of these in it may be the root of such a site.
     settings_files: ClassVar[tuple[str, ...]] = ()
+    # A page has one of these patterns if it may include a file, so start-up can pass over all others quickly.
+    # Each starts with a plain character, which makes that search several times quicker. A page starts with a \n.
+    signs_of_includes: ClassVar[tuple[str, ...]] = ()
     # A page whose name ends so is this generator's, wherever it lies.
     page_endings: ClassVar[tuple[str, ...]] = ()
     # Whether a README.md at the top of its folder is one of its pages.
@@ -118,7 +121,7 @@ class Site:
         """Gives these headings their anchors, in each way that its settings or versions allow, the usual one first."""
         return ()
 
-    def labels_in(self, path: str, text: str) -> Iterable[str]:
+    def labels_in(self, text: str) -> Iterable[str]:
         """Finds the labels that a file of the site defines, without parsing it."""
         return ()
 

@@ -43,10 +43,8 @@ _LINKING_ROLES: dict[str, Lookup] = {
 }
 # These show their content as code, so it is still read as code. Any other role shows it as words.
 _CODE_ROLES = ("code", "command", "file", "literal", "program", "samp")
-# In MyST, in reStructuredText, as an attribute, and as an option of a directive or a key of the front matter.
-_DEFINED_LABEL = (
-    r"(?m)^[ \t>*+-]*+(?:\((.{1,200})\)=|\.\. _`?(.{1,200}?)`?:|:?(?:name|label): ++(.{1,200}))[ \t]*+$|\{#([^\s{}]++)"
-)
+# A label may also be an attribute, the option of a directive, a key of the front matter, or reStructuredText's.
+_OTHER_LABELS = (r"\{#([^\s{}]++)", r":name: ++(.{1,200})", r"label: ++(.{1,200})", r"\.\. _`?(.{1,200}?)`?:\n")
 
 
 class _FencedDirective(NamedTuple):
@@ -62,6 +60,7 @@ class Sphinx(Site):
     name = "sphinx"
     title = "Sphinx"
     settings_files = ("conf.py", "myst.yml", "_toc.yml")
+    signs_of_includes = (r"\{(?:literal)?include\}",)
     keeps_links_inside = True
     has_labels = True
 
@@ -158,12 +157,11 @@ class Sphinx(Site):
             yield _section_ids(headings)
         yield numbered(headings, lambda heading: slug(heading.title))
 
-    def labels_in(self, path: str, text: str) -> Iterator[str]:
-        if self.is_guess:
-            # The other forms mean something else on other sites.
-            yield from (found["label"] for found in Page(text).lines(_LABEL, ")="))
-        elif path.endswith((".md", ".rst", ".ipynb")):
-            yield from ("".join(spellings).strip(" \"'") for spellings in re.findall(_DEFINED_LABEL, text))
+    def labels_in(self, text: str) -> Iterator[str]:
+        yield from (found["label"] for found in Page(text).lines(_LABEL, ")="))
+        # The other forms mean something else on other sites.
+        for pattern in _OTHER_LABELS if self.is_known else ():
+            yield from (label.strip(" \"'") for label in re.findall(pattern, text))
 
     def destination(self, href: str) -> str:
         return re.sub(r"\A(?:project|path):", "", href)

@@ -14,6 +14,8 @@ from runbook_gateway.generators.table import BY_NAME, GENERATORS, sites_above
 
 @dataclass(frozen=True)
 class UnknownSite(Site):
+    signs_of_includes = tuple(dict.fromkeys(sign for generator in GENERATORS for sign in generator.signs_of_includes))
+
     is_guess: bool = True
     # The generator that the name of the page's file points to.
     likely: type[Site] | None = None
@@ -37,9 +39,9 @@ class UnknownSite(Site):
         for site in self._all:
             yield from site.anchors(headings)
 
-    def labels_in(self, path: str, text: str) -> Iterator[str]:
+    def labels_in(self, text: str) -> Iterator[str]:
         for site in self._all:
-            yield from site.labels_in(path, text)
+            yield from site.labels_in(text)
 
     def addresses(self, page: str, front_matter: Keys) -> Iterator[str]:
         for site in self._all:

@@ -34,6 +34,7 @@ class VitePress(Site):
     name = "vitepress"
     title = "VitePress"
     settings_files = (".vitepress",)
+    signs_of_includes = ("@include:", "<<<")
     keeps_links_inside = True
 
     @classmethod

@@ -25,7 +25,7 @@ class RestOfSite:
 
     @cached_property
     def _labels(self) -> set[str]:
-        return {label.lower() for path, text in self._pages() for label in self._site.labels_in(path, text)}
+        return {label.lower() for _, text in self._pages() for label in self._site.labels_in(text)}
 
     @cached_property
     def _addresses(self) -> set[str]:

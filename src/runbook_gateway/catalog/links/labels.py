@@ -31,7 +31,7 @@ class Labels:
         index = defaultdict(list)
         for entry in self._catalog.entries:
             for page in (entry.document, *pages_in(entry.searched_includes)):
-                for label in page.site.labels_in(entry.path, page.body):
+                for label in page.site.labels_in(page.body):
                     index[label.lower()].append((entry, page, label))
             of_whole_page = entry.document.header.values.get("label")
             if entry.document.site.has_labels and isinstance(of_whole_page, str):

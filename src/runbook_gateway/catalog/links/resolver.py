@@ -64,8 +64,11 @@ class LinkResolver:
         """Spells the anchor so that a reading opens the section that the link opens on the site."""
         if target is None or target.entry is None or target.anchor is None:
             return target
+        anchors = self._anchors_of(target.entry)
+        if not anchors.may_differ(target.anchor):
+            return target
         try:
-            section = self._anchors_of(target.entry).linked(target.anchor)
+            section = anchors.linked(target.anchor)
         except KeyError:
             return target
         outline = target.entry.document.outline

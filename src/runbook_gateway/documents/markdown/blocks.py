@@ -128,7 +128,8 @@ class Markdown:
 
         source = self.stand_ins.source()
         if not self.is_commonmark:
-            self._parser = parsers.site_parser("mdx" if page.is_mdx else "erb" if dialect == "erb" else "markdown")
+            syntax: Dialect = "mdx" if page.is_mdx else "erb" if dialect == "erb" else "markdown"
+            self._parser = parsers.site_parser(syntax, has_footnotes="[^" in source)
             if "#\xa0" in source:
                 source = _NO_BREAK_SPACE_IN_HEADING.sub(r"\1 ", source)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]

@@ -11,7 +11,7 @@ from runbook_gateway.documents.markdown.blocks import Markdown
 from runbook_gateway.documents.markdown.headings import commonmark_headings, headings_of
 from runbook_gateway.documents.markdown.sections import Section, anchors_after, sections_of
 from runbook_gateway.generators.anchors import Heading, Numbering, slug
-from runbook_gateway.generators.marks import Mark, Rewrite, Tag
+from runbook_gateway.generators.marks import Directive, Mark, Rewrite, Tag
 from runbook_gateway.generators.site import Site
 
 _HUGO_REF = r"""\{\{[<%] *(?:rel)?ref +(?:path=)?["'`]?([^"'`\s{}]{1,500})["'`]? *[>%]\}\}"""
@@ -68,6 +68,8 @@ def _in_0_1(markdown: Markdown, headings: list[Heading], shown_above: str) -> li
 
 def _in_0_2(markdown: Markdown, headings: list[Heading], page_title: str | None) -> list[Heading]:
     body = markdown.body
+    if markdown.marks and not markdown.site.reads_md_as_mdx and _move_no_heading(markdown):
+        return headings_of(markdown, page_title, earlier_id=_SIMPLE_ID)
     lines = re.finditer(_LINE_PASSED_OVER, body) if any(sign in body for sign in ("8<-", "{", "[!")) else ()
     marks: list[Mark] = [*_hugo_refs(body), *(Tag(*line.span(1)) for line in lines)]
     if marks or markdown.marks or markdown.site.reads_md_as_mdx:
@@ -75,6 +77,17 @@ def _in_0_2(markdown: Markdown, headings: list[Heading], page_title: str | None)
     elif "{" not in body:
         return headings
     return headings_of(markdown, page_title, earlier_id=_SIMPLE_ID)
+
+
+def _move_no_heading(markdown: Markdown) -> bool:
+    """Most pages have only includes and links of one line, outside any heading, and need not be parsed again."""
+    for mark in markdown.marks:
+        is_include_or_link = isinstance(mark, Directive) or (isinstance(mark, Tag) and mark.target is not None)
+        if not is_include_or_link or "\n" in markdown.body[mark.start : mark.end]:
+            return False
+    has_rule_under_text = re.search(r"[^\n]\n[ >]*+[=-]++ *+(?!.)", markdown.body)
+    headings = (block for block in markdown.blocks if block.kind == "heading")
+    return not has_rule_under_text and all(block.source == block.written for block in headings)
 
 
 def _hugo_refs(text: str) -> list[Rewrite]:

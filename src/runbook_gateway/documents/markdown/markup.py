@@ -34,20 +34,14 @@ def attribute_list(an_id: str = ANY_ID) -> str:
     return rf"\\?\{{(?::|/\*)?(?: *+{attribute})++ *+(?:\*/)?\\?\}}"
 
 
-HTML_TAGS_LINE = re.compile(rf"(?:</?[a-z][\w-]*+{_JSX_ATTRIBUTES}[ \t]*+)++$", re.MULTILINE)
+HTML_TAGS_LINE = rf"(?m)(?:</?[a-z][\w-]*+{_JSX_ATTRIBUTES}[ \t]*+)++$"
 # An import or export runs to the next blank line.
-MODULE_LINES = re.compile(
-    r"""(?:import\s(?:[\w\s{},*$]{1,2000}\sfrom\s*)?["']|export\ (?:const|let|default|function|\{|\*))
-        .*+(?:\n(?![ \t]*+(?:$|```|\#)).++)*+""",
-    re.MULTILINE | re.VERBOSE,
-)
+MODULE_LINES = r"""(?mx)(?:import\s(?:[\w\s{},*$]{1,2000}\sfrom\s*)?["']|export\ (?:const|let|default|function|\{|\*))
+        .*+(?:\n(?![ \t]*+(?:$|```|\#)).++)*+"""
 # Docusaurus reads .md files as MDX too.
-_SIGN_OF_MDX = re.compile(
-    r"""\A\s*+import\ [\w {},]+\ from\ ["']
+_SIGN_OF_MDX = r"""(?mx)\A\s*+import\ [\w {},]+\ from\ ["']
       | ^import\ [\w {},]+\ from\ ["'](?:@(?:theme|site|docusaurus|astrojs)/|[^"'\n]*\.mdx?["'])
-      | ^[ ]*+<TabItem\b""",
-    re.MULTILINE | re.VERBOSE,
-)
+      | ^[ ]*+<TabItem\b"""
 # A page's own title, in the template languages of Middleman, Docusaurus, Jekyll, MkDocs and Hugo.
 TITLE_TAG = re.compile(
     r"""<%=\ *(?:current_page\.)?(?:data\.)?title\ *-?%>
@@ -64,9 +58,9 @@ def page_of(body: str, dialect: Dialect, site: Site) -> Page:
 
 
 def _has_sign_of_mdx(body: str) -> bool:
-    if "import " not in body and "<TabItem" not in body:
+    if not body.lstrip().startswith("import ") and "\nimport " not in body and "<TabItem" not in body:
         return False
-    sign = _SIGN_OF_MDX.search(body)
+    sign = re.search(_SIGN_OF_MDX, body)
     return sign is not None and not Page(body, is_mdx=True).is_in_code_block(sign.end() - 1)
 
 

@@ -51,10 +51,12 @@ def flat_parser() -> MarkdownIt:
 
 
 @cache
-def site_parser(dialect: Dialect) -> MarkdownIt:
-    from mdit_py_plugins.footnote import footnote_plugin  # a plain page does not pay for the import
+def site_parser(dialect: Dialect, has_footnotes: bool) -> MarkdownIt:
+    parser = _commonmark()
+    if has_footnotes:
+        from mdit_py_plugins.footnote import footnote_plugin  # other pages do not pay for the import
 
-    parser = _commonmark().use(footnote_plugin, inline=False, move_to_end=False)
+        parser.use(footnote_plugin, inline=False, move_to_end=False)
 
     def add(name: str, rule: _BlockRule) -> None:
         parser.block.ruler.before("fence", name, rule, {"alt": _INTERRUPTS})
@@ -67,7 +69,7 @@ def site_parser(dialect: Dialect) -> MarkdownIt:
     if dialect == "mdx":
         # MDX has no indented code: the content of a component is often indented.
         parser.disable("code")
-        parser.block.ruler.before("fence", "module", _lines_rule("markup", markup.MODULE_LINES))
+        parser.block.ruler.before("fence", "module", _lines_rule("markup", re.compile(markup.MODULE_LINES)))
         parser.block.ruler.at("html_block", _html_in_mdx, {"alt": _INTERRUPTS})
     return parser
 
@@ -118,13 +120,15 @@ def _admonition_or_tab(state: StateBlock, line: int, end_line: int, silent: bool
     return True
 
 
-_html_tags_line = _lines_rule("html_block", markup.HTML_TAGS_LINE)
+@cache
+def _html_tags_rule() -> _BlockRule:
+    return _lines_rule("html_block", re.compile(markup.HTML_TAGS_LINE))
 
 
 def _html_in_mdx(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
     if _HTML_BLOCK_IN_MDX.match(state.src, _content_start(state, line)):
         return html_block(state, line, end_line, silent)
-    return _html_tags_line(state, line, end_line, silent)
+    return _html_tags_rule()(state, line, end_line, silent)
 
 
 def _tag_rule(pattern: re.Pattern[str]) -> Callable[[StateInline, bool], bool]:
