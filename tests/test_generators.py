@@ -2,7 +2,8 @@
 
 import pytest
 
-from runbook_gateway.generators.table import find_sites
+from runbook_gateway.generators.table import BY_NAME, find_sites
+from runbook_gateway.settings import SourceSettings
 
 HOST = "https://docs.example.com"
 
@@ -20,6 +21,7 @@ def sites(files):
         ({"_config.yml": "title: A book", "_toc.yml": "root: intro"}, "sphinx", "", None),
         ({"book.toml": "[book]\nsrc = 'pages'"}, "mdbook", "pages", None),
         ({"config.yaml": f"baseURL: {HOST}", "content/en/a.md": ""}, "hugo", "content/en", f"{HOST}/_db/02-pg"),
+        ({"config.yaml": "title: Ops", "content/a.md": "", "layouts/a.html": ""}, "hugo", "content", None),
         ({"config/_default/hugo.toml": "title = 'Ops'"}, "hugo", "content", None),
         ({"_config.yml": "baseurl: /ops", "CNAME": "docs.example.com\n"}, "jekyll", "", f"{HOST}/ops/db/02-pg"),
         ({"w/.vitepress/config.mts": "export default { srcDir: './src' }"}, "vitepress", "w/src", None),
@@ -40,3 +42,14 @@ def test_each_is_known_by_its_settings(files, name, folder, url):
 )
 def test_another_programs_settings_make_no_site(files):
     assert sites(files) == []
+
+
+def test_a_folder_that_hugo_mounts_is_a_site_too():
+    settings = f"baseURL: {HOST}\nmodule: {{mounts: [{{source: ../docs, target: content/manual}}]}}"
+    found = sites({"web/hugo.yaml": settings})
+    assert [(site.folder, site.url) for site in found] == [("web/content", HOST), ("docs", f"{HOST}/manual")]
+
+
+def test_the_generator_key_takes_the_name_of_each():
+    key = SourceSettings.model_json_schema()["properties"]["generator"]
+    assert set(key["anyOf"][0]["enum"]) == {*BY_NAME, "plain"}

@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any, Protocol
 
@@ -47,6 +46,8 @@ def settings_in(files: Files, path: str) -> dict[str, Any]:
     text = files.text(path)
     try:
         if path.endswith(".toml"):
+            import tomllib  # most sites need not pay for the import
+
             return tomllib.loads(text)
         documents = [json.loads(text)] if path.endswith(".json") else plain_yaml.load_all(text)
     except (ValueError, RecursionError):
