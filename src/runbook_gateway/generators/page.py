@@ -88,7 +88,8 @@ class Page:
         return offset in self._fenced_code or self._is_indented_code(offset)
 
     def is_in_backticks(self, offset: int) -> bool:
-        return offset not in self._fenced_code and len(re.findall("`+", self._line_before(offset))) % 2 == 1
+        line = self._line_before(offset)
+        return len(re.findall("`+", line)) % 2 == 1 and not _FENCE.match(line) and offset not in self._fenced_code
 
     def is_in_code(self, offset: int) -> bool:
         return self.is_in_code_block(offset) or self.is_in_backticks(offset)

@@ -29,7 +29,7 @@ _ANY_SHAPE = "|".join(_SHAPES)
 _WORD = r"""(?:(?P<key>[\w-]++)(?:=|: ++))?(?P<quote>["'])?(?P<word>[\w./@~+-]++)(?P<is_url>://\S*)?"""
 # In these tags, and under these keys, a file's name is a caption, a destination or a variable's value.
 _NOT_INCLUDING_TAGS = (
-    r"(?i)\W*+(?![\w-]*include)(?:[\w-]*(?:ref|link|button|card|figure|image|img|tab|download)"
+    r"(?i)\W*+(?![\w-]*include)(?:[\w-]*(?:ref|link|button|card|figure|image|img|tabs?\b|tab-?item|download)"
     r"|(?:details|dropdown|admonition|tip|note|info|warning|danger|caution|set|assign|if|elif|elsif|unless|for)\b)"
 )
 _NOT_INCLUDING_KEYS = ("title", "label", "caption", "name", "value", "alt", "text", "href", "to", "link", "url")
