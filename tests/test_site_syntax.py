@@ -175,6 +175,7 @@ def test_another_generators_include_is_an_unknown_tag(repo):
         '<!-- {% embed "s.sh" %} -->',
         '```sh title="s.sh"\nls\n```',
         '```yaml\nrun: {{ lookup("file", "s.sh") }}\n```',
+        "````\n```{literalinclude} s.sh\n```\n<<< s.sh\n````",
         '{% set script = "s.sh" %}',
         ":::tip Run s.sh\n:::",
         '{% embed "logo.bin" %}',
@@ -313,13 +314,14 @@ def test_an_azure_wiki_links_to_a_file_by_its_very_name(repo):
         ("project = 'Ops'", "{ref}`in-rst` [x](#in-rst) {doc}`../old`", []),
         ("project = 'Ops'", "{ref}`in-markdown`", []),
         ("project = 'Ops'", "{ref}`gone`", ["broken-link"]),
-        ("extensions = ['sphinx.ext.intersphinx']", "{ref}`gone` {doc}`gone`", ["uncertain-link"] * 2),
+        ("extensions = ['sphinx.ext.intersphinx']", "{ref}`gone` [x](gone.md)", ["broken-link", "uncertain-link"]),
+        ("import subprocess\nproject = 'Ops'", "{doc}`cli/gone` [x](gone.md)", ["uncertain-link"] * 2),
     ],
 )
 def test_a_label_may_lie_outside_the_source(repo, settings, link, rules):
     rest = {"../conf.py": settings, "../old.rst": ".. _in-rst:\n\nOld\n===\n", "../b.md": "(in-markdown)=\n# B"}
     repo.commit({"a.md": page("A", link), **rest})
-    assert rules_broken(repo) == rules
+    assert sorted(rules_broken(repo)) == rules
 
 
 def test_a_hidden_pages_label_leads_nowhere(repo):

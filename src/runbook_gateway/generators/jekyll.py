@@ -77,6 +77,8 @@ class Jekyll(Site):
             elif tag.name == "link" and "{" not in tag.arguments:
                 # It names a file, so that the build fails if that is missing.
                 yield Tag(tag.start, tag.end, target="/" + tag.arguments.strip("\"'/"), lookup="root")
+        if self.is_known:
+            yield from _lazy_fences(page)
         for found in page.find(_BASE, "site."):
             if not page.is_in_code(found.start()):
                 yield Tag(*found.span(), target="", lookup="root")
@@ -102,3 +104,12 @@ class Jekyll(Site):
         yield numbered(headings, lambda heading: slug(heading.title))
         # It goes by the Markdown as typed where a heading holds HTML.
         yield numbered(headings, lambda heading: slug(heading.typed))
+
+
+def _lazy_fences(page: Page) -> Iterator[CodeTag]:
+    """In a list, kramdown lets a block's code stand further left than its fence. CommonMark would end it there."""
+    for fence in page.fences if page.has(" ```") or page.has(" ~~~") else ():
+        indent = fence.start - page.line_start(fence.start)
+        line_further_left = re.compile(rf"(?m)^ {{0,{max(indent - 1, 0)}}}[^\s>]")
+        if indent and fence.is_closed and line_further_left.search(page.text, fence.content_start, fence.end):
+            yield fence.as_code_tag()

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from runbook_gateway.generators.marks import CodeTag
+
 # The indentation and quote marks before a line's text, and the same with a list's marker.
 MARGIN = r"[ \t>]*+"
 ITEM_MARGIN = rf"{MARGIN}(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?+"
@@ -32,6 +34,15 @@ class Fence(NamedTuple):
     content_end: int
     # True for a directive, such as MyST's {note}, whose content is not code.
     holds_markdown: bool = False
+
+    @property
+    def is_closed(self) -> bool:
+        return self.end > self.content_end
+
+    def as_code_tag(self) -> CodeTag:
+        """This is for a fence that its generator reads otherwise than CommonMark does."""
+        end = self.end if self.is_closed else self.end - 1
+        return CodeTag(self.start, end, min(self.content_start, end), min(self.content_end, end), self.info)
 
 
 class Stretches:

@@ -63,8 +63,9 @@ class Site:
     url: str = ""
     # Folders whose Markdown is not the current manual: old versions, translations, templates and built output.
     copies: tuple[str, ...] = ()
-    # Whether its build makes pages or labels that no file of the repository holds.
+    # Whether its build makes pages, and whether it adds labels, that no file of the repository holds.
     generates_pages: bool = False
+    adds_labels: bool = False
     # True where nothing says that this generator is used, and it is only asked in case it is.
     is_guess: bool = False
     # False where the `generator` key names it but its settings were not found, so that its root is not known.

@@ -13,7 +13,8 @@ from runbook_gateway.generators.parts import lines_of, numbered_lines
 from runbook_gateway.generators.site import Locations, Origin, Site
 
 _SPHINX_SETTING = r"(?m)^(?:extensions|html_theme|master_doc|root_doc|source_suffix|project)\b|\b(?:sphinx|myst)"
-_MAKES_PAGES_OR_LABELS = r"intersphinx|auto(?:doc|api|summary|sectionlabel)|subprocess|def setup|(?m:^\s*references:)"
+_MAKES_PAGES = r"subprocess|auto(?:doc|api|summary)"
+_ADDS_LABELS = rf"{_MAKES_PAGES}|intersphinx|autosectionlabel|def setup|(?m:^\s*references:)"
 
 _DIRECTIVE = r"\{(?P<name>[a-zA-Z][\w:-]*+)\}\s*+(?P<argument>.*)"
 _OPTIONS = rf"(?:{MARGIN}:[\w-]++:.*+\n)++|{MARGIN}---++\n(?:(?!{MARGIN}---).*+\n){{0,100}}+{MARGIN}---++\n"
@@ -71,8 +72,9 @@ class Sphinx(Site):
         if settings_file.endswith(".py") and not re.search(_SPHINX_SETTING, settings):
             return None
         url = written_out(settings, "html_baseurl") or ""
-        generates_pages = re.search(_MAKES_PAGES_OR_LABELS, settings) is not None
-        return cls(root, root, url, (joined(root, "_build"),), generates_pages)
+        generates_pages = re.search(_MAKES_PAGES, settings) is not None
+        adds_labels = re.search(_ADDS_LABELS, settings) is not None
+        return cls(root, root, url, (joined(root, "_build"),), generates_pages, adds_labels)
 
     def holds_markdown(self, fence: Fence, content: str) -> bool:
         directive = re.match(_DIRECTIVE, fence.info)
@@ -86,6 +88,9 @@ class Sphinx(Site):
             directive = _directive_in(fence, page.text)
             if directive:
                 yield from self._directive(directive, fence, page)
+            elif not fence.is_closed and fence.end < len(page.text):
+                # The end of the directive that it stands in closes it.
+                yield fence.as_code_tag()
         for found in page.lines(_LABEL, ")="):
             if not page.is_in_code(found.start("all")):
                 yield Tag(found.start("all"), found.start("all"), label=_html_id(found["label"]))

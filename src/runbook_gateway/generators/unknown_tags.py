@@ -48,9 +48,10 @@ def files_named_in_tags(page: Page) -> Iterator[Directive]:
         for found in filter(_may_name_a_file, re.finditer(_WORD, tag)):
             start = tag_start + found.start("word")
             comments = comments or Stretches(page.html_comments)
-            # Among other code on its line, a tag is more likely another program's template.
-            is_among_code = page.is_in_code_block(start) and not page.stands_alone(tag_start, tag_end)
-            if not is_among_code and not page.may_be_example(start) and start not in comments:
+            # Only a tag of a template is run inside code. Among other code on its line, it is another program's.
+            is_run = tag.startswith(("{", "-", "!", "..")) and page.stands_alone(tag_start, tag_end)
+            is_only_code = page.is_in_code_block(tag_start) and not is_run
+            if not is_only_code and not page.may_be_example(start) and start not in comments:
                 yield Directive(None, "", found["word"], start, tag_start + found.end("word"), is_certain=False)
 
 

@@ -92,7 +92,7 @@ class LinkChecker:
             if (target.label and rest.has_label(target.label)) or (target.address and rest.has_page(target.address)):
                 return None
         if target.label and link.lookup == "label":
-            is_sure = site.is_known and site.is_placed and not site.generates_pages
+            is_sure = site.is_known and site.is_placed and not site.adds_labels
             return _NO_LABEL if is_sure else _PERHAPS_NO_LABEL
         if target.doubt:
             return _Fault("uncertain-link", f"{target.doubt}. Try it on the site, or link to the file.")

@@ -55,9 +55,12 @@ class LinksFromPages:
             other = self._at_path(replace(address, path=nfc(unquote(spelling))), link, origin, folder)
             if other.exists:
                 return other
-        if "/" not in href and not is_markdown(address.path):
+        if "/" not in href:
             target = self._as_label(address.path, target, origin)
-        if site.generates_pages and not target.exists and is_page_address(address.path):
+        # A label may look like any file's name.
+        may_be_generated = site.generates_pages and (is_page_address(address.path) or target.label)
+        may_be_added = site.adds_labels and target.label and is_page_address(address.path)
+        if not target.exists and (may_be_generated or may_be_added):
             return replace(target, must_exist=False, doubt=MAY_BE_ON_SITE)
         return target
 
