@@ -279,6 +279,8 @@ def test_an_included_heading_gives_the_section_that_holds_it(repo, section):
         ("1. Stop it.\n   ```sh\n   opsctl stop\n2. Wait.", 6),
         ("````md\n```sh\nopsctl stop\n```\n````", None),
         ("```sh\n```", None),
+        ("Term\n: ```sh\n  opsctl stop\n  ```", None),
+        ('=== "Linux"\n\n    ```sh\n{% if a %}\n    opsctl stop\n{% endif %}\n    ```', None),
         ("> ```sh\n> opsctl stop\n> ```", None),
     ],
 )

@@ -109,7 +109,5 @@ class Jekyll(Site):
 def _lazy_fences(page: Page) -> Iterator[CodeTag]:
     """In a list, kramdown lets a block's code stand further left than its fence. CommonMark would end it there."""
     for fence in page.fences if page.has(" ```") or page.has(" ~~~") else ():
-        indent = fence.start - page.line_start(fence.start)
-        line_further_left = re.compile(rf"(?m)^ {{0,{max(indent - 1, 0)}}}[^\s>]")
-        if indent and fence.is_closed and line_further_left.search(page.text, fence.content_start, fence.end):
+        if page.lines_left_of(fence):
             yield fence.as_code_tag()

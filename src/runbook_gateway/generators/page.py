@@ -14,7 +14,8 @@ from runbook_gateway.generators.marks import CodeTag
 # The indentation and quote marks before a line's text, and the same with a list's marker.
 MARGIN = r"[ \t>]*+"
 ITEM_MARGIN = rf"{MARGIN}(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?+"
-_FENCE = re.compile(rf"{ITEM_MARGIN}(?P<run>`{{3,}}+|~{{3,}}+|:{{3,}}+)(?P<info>.*)")
+# It may also follow the colon of a definition.
+_FENCE = re.compile(rf"{ITEM_MARGIN}(?:: ++)?+(?P<run>`{{3,}}+|~{{3,}}+|:{{3,}}+)(?P<info>.*)")
 _LIST_MARKER = re.compile(r"(?:[-*+]|\d{1,9}[.)]) +")
 # Under an admonition, a tab, a definition, a footnote or a component, four more spaces do not make code.
 _STARTS_A_CONTAINER = ("!!!", "???", "===", ":", "[^", "<", "{")
@@ -129,6 +130,15 @@ class Page:
             if line:
                 lines.append(line)
         return list(self._fences_among(lines, len(self.text), depth=0))
+
+    def lines_left_of(self, fence: Fence) -> list[str]:
+        """Gives those lines of an indented block that stand further left than its opening fence."""
+        indent = fence.start - self.line_start(fence.start)
+        if not indent or not fence.is_closed:
+            return []
+        return re.compile(rf"(?m)^ {{0,{min(indent, 100) - 1}}}([^\s>].*)").findall(
+            self.text, fence.content_start, fence.end
+        )
 
     def _fences_among(self, lines: list[re.Match[str]], end: int, depth: int) -> Iterator[Fence]:
         index = 0

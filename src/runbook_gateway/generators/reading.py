@@ -15,7 +15,7 @@ _MAX_UNKNOWN = 1000
 
 def marks_in(page: Page, site: Site) -> list[Mark]:
     """Gives them in the order of the text. None lies inside another, except inside a code tag."""
-    found = [*site.marks(page), *_comments_inside_html(page)]
+    found = [*site.marks(page), *_comments_inside_html(page), *_misread_fences(page)]
     if not found:
         return []
     comments = Stretches((start + 1, end) for start, end in page.html_comments)
@@ -49,6 +49,15 @@ def _comments_inside_html(page: Page) -> Iterator[Tag]:
         line_above = page.text[max(0, start - 200) : start].rstrip(" \t").removesuffix("\n").rpartition("\n")[2]
         if "\n\n" in comment and comment.endswith("-->") and line_above.lstrip().startswith("<"):
             yield Tag(start, end)
+
+
+def _misread_fences(page: Page) -> Iterator[CodeTag]:
+    """CommonMark misses a fence that starts a definition, and ends an indented one at a template's unindented tag."""
+    for fence in page.fences if page.has(": ```") or (page.has("{%") and page.has(" ```")) else ():
+        starts_definition = page.text[page.line_start(fence.start) : fence.start].strip() == ":"
+        lines = page.lines_left_of(fence)
+        if not fence.holds_markdown and (starts_definition or (lines and all(line.startswith("{%") for line in lines))):
+            yield fence.as_code_tag()
 
 
 def directives_in(page: Page, site: Site) -> tuple[Directive, ...]:
