@@ -17,6 +17,7 @@ def sites(files):
     [
         ({"a/mkdocs.yml": f"docs_dir: ../b\nsite_url: {HOST}/ops/"}, "mkdocs", "b", f"{HOST}/ops/_db/02-pg"),
         ({"docs/conf.py": f"extensions = []\nhtml_baseurl = '{HOST}'"}, "sphinx", "docs", f"{HOST}/_db/02-pg"),
+        ({"mkdocs.yml": "docs_dir: first\ndocs_dir: last"}, "mkdocs", "last", None),
         ({"myst.yml": "version: 1"}, "sphinx", "", None),
         ({"_config.yml": "title: A book", "_toc.yml": "root: intro"}, "sphinx", "", None),
         ({"book.toml": "[book]\nsrc = 'pages'"}, "mdbook", "pages", None),

@@ -211,6 +211,7 @@ def test_what_a_site_drops_is_no_command_even_if_the_generator_is_not_known(repo
         "Try:\n\n    % opsctl restart `hostname`",
         "```console\n% opsctl restart `hostname`\n```",
         "Write `{% comment %}` first.\n\n```sh\nopsctl restart `hostname`\n```\n\nThen `{% endcomment %}`.",
+        "```sh\nopsctl \\\n  # highlight-next-line\n  restart `hostname`\n```",
         "```{bash}\nopsctl restart `hostname`\n```",
         "1. First\n\n   {% highlight sh %}\nopsctl restart `hostname`\n   {% endhighlight %}",
         "```sh\nopsctl \\\n  --old \\ # [!code --]\n  restart `hostname`\n```",
@@ -355,3 +356,8 @@ def test_an_include_that_the_build_writes_is_no_error(repo):
     body = "```{include} ../built/table.md\n```\n\n```{include} ../gone.md\n```"
     repo.commit({"a.md": page("A", body), "../myst.yml": "version: 1", "../.gitignore": "built/"})
     assert sorted(rules_broken(repo)) == ["broken-include", "include-not-served"]
+
+
+def test_a_missing_include_says_where_it_was_looked_for(repo):
+    repo.commit({"a.md": page("A", "{% include restart.sh %}"), "restart.sh": SCRIPT})
+    assert "'restart.sh' is missing at '_includes/restart.sh'" in repo.read("a")["warnings"][0]

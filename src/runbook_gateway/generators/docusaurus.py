@@ -19,7 +19,7 @@ from runbook_gateway.generators.files import (
     written_out,
 )
 from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Rewrite, Tag
-from runbook_gateway.generators.page import Fence, Page
+from runbook_gateway.generators.page import MARGIN, Fence, Page
 from runbook_gateway.generators.site import Keys, Locations, Origin, Site
 from runbook_gateway.generators.tags import MDX_COMMENT
 
@@ -28,6 +28,7 @@ _NUMBER_PREFIX = r"(?<![^/])\d++(?![-_.]\d)[-_.]++(?=[^/])"
 _IMPORT = r"""(?m)^import +(?P<name>\w+)[^\n"']{0,200} from +["'](?P<path>[^"'\n]{1,500})["'];?"""
 _RAW_LOADER = r"\A!*raw-loader!|\?raw\Z"
 _USE = r"<(?P<component>\w++)[^<>]{0,500}+>|\{ *+(?P<value>\w++) *+\}"
+_MAGIC_COMMENT = rf"{MARGIN}(?P<all>[^\w\s]{{1,4}}+ *+highlight-(?:next-line|start|end)[^\w\n]*+)(?!.)"
 _CODE_COMPONENT = r"(?P<opening><CodeBlock\b[^<>]{0,500}+(?<!/)>)|</CodeBlock>"
 
 
@@ -83,6 +84,9 @@ class Docusaurus(Site):
                 yield Tag(*found.span())
         yield from self._imports(page)
         yield from _code_components(page)
+        for found in page.lines(_MAGIC_COMMENT, " highlight-"):
+            if page.is_in_code_block(found.start("all")):
+                yield Tag(*found.span("all"))
         for fence in page.fences if page.has("mdx-code-block") else ():
             if fence.info == "mdx-code-block":
                 yield Rewrite(fence.start, fence.content_start - 1)

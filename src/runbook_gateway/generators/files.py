@@ -49,7 +49,8 @@ def settings_in(files: Files, path: str) -> dict[str, Any]:
             import tomllib  # most sites need not pay for the import
 
             return tomllib.loads(text)
-        documents = [json.loads(text)] if path.endswith(".json") else plain_yaml.load_all(text)
+        # The generators take the last of two values for one key.
+        documents = [json.loads(text)] if path.endswith(".json") else plain_yaml.load_all(text, repeats=[])
     except (ValueError, RecursionError):
         return {}
     return documents[0] if documents and isinstance(documents[0], dict) else {}

@@ -26,6 +26,7 @@ class Jekyll(Site):
     name = "jekyll"
     title = "Jekyll"
     settings_files = ("_config.yml", "_config.yaml")
+    has_lazy_fences = True
     signs_of_includes = (r"\{%-?\s*+include",)
 
     include_folder: str = "_includes"
@@ -77,8 +78,6 @@ class Jekyll(Site):
             elif tag.name == "link" and "{" not in tag.arguments:
                 # It names a file, so that the build fails if that is missing.
                 yield Tag(tag.start, tag.end, target="/" + tag.arguments.strip("\"'/"), lookup="root")
-        if self.is_known:
-            yield from _lazy_fences(page)
         for found in page.find(_BASE, "site."):
             if not page.is_in_code(found.start()):
                 yield Tag(*found.span(), target="", lookup="root")
@@ -104,10 +103,3 @@ class Jekyll(Site):
         yield numbered(headings, lambda heading: slug(heading.title))
         # It goes by the Markdown as typed where a heading holds HTML.
         yield numbered(headings, lambda heading: slug(heading.typed))
-
-
-def _lazy_fences(page: Page) -> Iterator[CodeTag]:
-    """In a list, kramdown lets a block's code stand further left than its fence. CommonMark would end it there."""
-    for fence in page.fences if page.has(" ```") or page.has(" ~~~") else ():
-        if page.lines_left_of(fence):
-            yield fence.as_code_tag()

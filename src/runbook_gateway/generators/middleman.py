@@ -24,6 +24,7 @@ class Middleman(Site):
     name = "middleman"
     title = "Middleman"
     settings_files = (_TEMPLATE_SETTINGS, "config.rb")
+    has_lazy_fences = True
     signs_of_includes = (r"<%=\s*+partial",)
     page_endings = (".erb", ".html.md")
     starts_links_at_root = True

@@ -164,6 +164,10 @@ class MkDocs(Site):
             return "".join(numbered_lines(lines_of(text), options["ranges"])) or None
         return _between(text, _unescaped(options.get("start", "")), _unescaped(options.get("end", "")))
 
+    def makes_up_anchor(self, anchor: str) -> bool:
+        # Tabs and lines of code get such anchors as __tabbed_1_2.
+        return anchor.startswith("__")
+
     def anchors(self, headings: Sequence[Heading]) -> Iterator[Anchors]:
         chosen = [heading.custom_id for heading in headings if heading.custom_id]
         yield numbered(headings, _anchor, Numbering(["", *chosen], separator="_"))

@@ -57,11 +57,15 @@ class Stretches:
         return following > 0 and offset < self._spans[following - 1][1]
 
 
+def _is_between_colons(fence: Fence, content: str) -> bool:
+    return fence.run.startswith(":")
+
+
 class Page:
     def __init__(
         self,
         text: str,
-        holds_markdown: Callable[[Fence, str], bool] = lambda fence, content: False,
+        holds_markdown: Callable[[Fence, str], bool] = _is_between_colons,
         is_mdx: bool = False,
     ) -> None:
         """`holds_markdown` is asked about each fence, and given its content."""

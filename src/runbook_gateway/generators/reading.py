@@ -15,7 +15,7 @@ _MAX_UNKNOWN = 1000
 
 def marks_in(page: Page, site: Site) -> list[Mark]:
     """Gives them in the order of the text. None lies inside another, except inside a code tag."""
-    found = [*site.marks(page), *_comments_inside_html(page), *_misread_fences(page)]
+    found = [*site.marks(page), *_comments_inside_html(page), *_misread_fences(page, site)]
     if not found:
         return []
     comments = Stretches((start + 1, end) for start, end in page.html_comments)
@@ -51,12 +51,17 @@ def _comments_inside_html(page: Page) -> Iterator[Tag]:
             yield Tag(start, end)
 
 
-def _misread_fences(page: Page) -> Iterator[CodeTag]:
-    """CommonMark misses a fence that starts a definition, and ends an indented one at a template's unindented tag."""
-    for fence in page.fences if page.has(": ```") or (page.has("{%") and page.has(" ```")) else ():
+def _misread_fences(page: Page, site: Site) -> Iterator[CodeTag]:
+    """Finds the code blocks that the site shows whole, but that CommonMark would miss or cut short."""
+    is_lazy = site.generator.has_lazy_fences
+    if not page.has(" ```") or not (is_lazy or page.has("{%") or page.has(": ```")):
+        return
+    for fence in page.fences:
         starts_definition = page.text[page.line_start(fence.start) : fence.start].strip() == ":"
         lines = page.lines_left_of(fence)
-        if not fence.holds_markdown and (starts_definition or (lines and all(line.startswith("{%") for line in lines))):
+        # A template's tags are gone before the Markdown is read.
+        goes_on = lines and (is_lazy or all(line.startswith("{%") for line in lines))
+        if not fence.holds_markdown and (starts_definition or goes_on):
             yield fence.as_code_tag()
 
 

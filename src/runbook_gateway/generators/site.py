@@ -47,6 +47,8 @@ class Site:
     signs_of_includes: ClassVar[tuple[str, ...]] = ()
     # A page whose name ends so is this generator's, wherever it lies.
     page_endings: ClassVar[tuple[str, ...]] = ()
+    # Whether, in a list, a block's code may stand further left than its fence. CommonMark ends the block there.
+    has_lazy_fences: ClassVar[bool] = False
     # Whether a README.md at the top of its folder is one of its pages.
     publishes_readme: ClassVar[bool] = False
     # Whether a relative link that leads nowhere from the page is tried from the site's root, and an image from here.
@@ -121,6 +123,10 @@ class Site:
     def anchors(self, headings: Sequence[Heading]) -> Iterable[Anchors]:
         """Gives these headings their anchors, in each way that its settings or versions allow, the usual one first."""
         return ()
+
+    def makes_up_anchor(self, anchor: str) -> bool:
+        """Whether it may give this anchor to something that has none in the page's text."""
+        return False
 
     def labels_in(self, text: str) -> Iterable[str]:
         """Finds the labels that a file of the site defines, without parsing it."""

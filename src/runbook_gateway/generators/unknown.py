@@ -39,6 +39,9 @@ class UnknownSite(Site):
         for site in self._all:
             yield from site.anchors(headings)
 
+    def makes_up_anchor(self, anchor: str) -> bool:
+        return any(site.makes_up_anchor(anchor) for site in self._all)
+
     def labels_in(self, text: str) -> Iterator[str]:
         for site in self._all:
             yield from site.labels_in(text)

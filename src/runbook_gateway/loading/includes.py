@@ -10,13 +10,7 @@ from typing import NamedTuple
 from runbook_gateway.catalog.file_scope import ClosedFile, FileScope
 from runbook_gateway.catalog.includes import Candidate, Holder, Include, IncludeResolver, IsThere, is_markdown_include
 from runbook_gateway.documents.directives import Directive, find_directives
-from runbook_gateway.documents.document import (
-    MAX_BYTES,
-    Document,
-    parse_page,
-    parse_text_file,
-    unreadable,
-)
+from runbook_gateway.documents.document import MAX_BYTES, Document, parse_page, parse_text_file, unreadable
 from runbook_gateway.generators.files import joined
 from runbook_gateway.generators.site import Origin, Site
 from runbook_gateway.generators.table import BY_NAME
@@ -25,6 +19,7 @@ from runbook_gateway.ids import nfc
 from runbook_gateway.loading.include_paths import IncludePaths
 from runbook_gateway.loading.stamp_cache import StampCache
 from runbook_gateway.sources.trees import File, lies_in
+from runbook_gateway.text import shorten
 
 # For one page, counting what its includes include.
 MAX_INCLUDES = 500
@@ -119,9 +114,8 @@ class _Load:
 
     def _files_named(self, holder: Holder, page_folder: str) -> Iterator[File]:
         all_choices = (self._choices(holder, page_folder, one) for one in holder.directives[:_MAX_DIRECTIVES])
-        for choices in itertools.islice(
-            (choices for choices in all_choices if choices and choices.files), MAX_INCLUDES
-        ):
+        with_files = [choices for choices in all_choices if choices and choices.files]
+        for choices in with_files[:MAX_INCLUDES]:
             for files in choices.files:
                 yield from (file for file in files[:MAX_INCLUDES] if isinstance(file, File))
             yield from choices.rivals[:MAX_INCLUDES]
@@ -146,9 +140,8 @@ class _Load:
         found = ([file for file in map(self._file_at, paths) if file] for paths in readings.paths)
         files = [group for group in found if group]
         if not readings.is_guess:
-            return _Choices(
-                files, readings.likeliest, may_be_built=directive.is_certain and self._may_be_built(readings.likeliest)
-            )
+            may_be_built = directive.is_certain and self._may_be_built(readings.likeliest)
+            return _Choices(files, readings.likeliest, may_be_built=may_be_built)
         beside = self._file_at(joined(origin.folder, directive.path))
         rivals = [file for file in (*itertools.chain(*files), beside) if isinstance(file, File)]
         return _Choices(files, readings.likeliest, rivals)
@@ -177,6 +170,7 @@ class _Load:
                 includes.append(include)
                 if include.problem == _TOO_MUCH:
                     return tuple(includes)
+        includes += (Include(one, problem=_TOO_MUCH, is_broken=True) for one in holder.directives[_MAX_DIRECTIVES:][:1])
         return tuple(includes)
 
     def _chosen(
@@ -250,7 +244,8 @@ def _not_found(directive: Directive, choices: _Choices) -> Include:
         return Include(directive, problem="lies outside the repository")
     if choices.may_be_built:
         return Include(directive, problem="is missing. Git would ignore it, so the site's build may write it")
-    return Include(directive, problem="is missing", is_broken=True)
+    where = "" if choices.likeliest_path == directive.path else f" at {shorten(choices.likeliest_path, 200)!r}"
+    return Include(directive, problem=f"is missing{where}", is_broken=True)
 
 
 def _part_of(document: Document, directive: Directive) -> str | None:

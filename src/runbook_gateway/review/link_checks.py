@@ -23,8 +23,6 @@ from runbook_gateway.text import nearest, shorten
 
 # Suggesting is for authors with a few mistakes; it must not make a thousand of them slow.
 _MAX_SUGGESTIONS = 50
-# MkDocs makes anchors for tabs and lines of code, such as __tabbed_1_2.
-_GENERATED_ANCHOR_PREFIX = "__"
 
 
 class _Fault(NamedTuple):
@@ -138,7 +136,7 @@ class LinkChecker:
 
 def has_anchor(document: Document, target: Target) -> bool:
     anchor = target.anchor or ""
-    if anchor.lower() == "top" or anchor.startswith(_GENERATED_ANCHOR_PREFIX):
+    if anchor.lower() == "top" or document.site.makes_up_anchor(anchor):
         return True
     return document.outline.has_anchor(anchor)
 

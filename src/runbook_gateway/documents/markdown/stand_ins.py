@@ -66,12 +66,11 @@ class StandIns:
                 text = ("\ufdd1" if shows or _is_link(mark) else "@\ufdd0") + f"{len(self._stand_ins)}\ufdd2"
                 self._stand_ins.append(StandIn(mark, words_start, words, shows))
                 shows = ""
-                # Later lines get the first one's margin, so that a comment cannot end the list that it stands in.
-                yield (
-                    _Edit(start, start + len(line), margin + text)
-                    if number
-                    else _Edit(words_start, start + len(line), text)
-                )
+                if number == 0:
+                    yield _Edit(words_start, start + len(line), text)
+                else:
+                    # With the first line's margin, a comment cannot end the list that it stands in.
+                    yield _Edit(start, start + len(line), margin + text)
             start += len(line) + 1
 
     def _margin_at(self, offset: int) -> str:
