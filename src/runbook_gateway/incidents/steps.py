@@ -59,7 +59,7 @@ def _checked_commands(view: CallerView, citation: str, step: str) -> list[dict[s
             "commands with only the values filled in."
         )
         raise Refusal("step_not_in_runbook", message, [worst["written"]] if worst["written"] else [])
-    if checked["skipped"] or not checked["in_order"]:
+    if checked["skipped"] or checked.get("in_order") is False:
         message = (
             "Those commands are not one run of the runbook's. Keep its order and skip none, or propose each alone."
         )

@@ -16,7 +16,7 @@ _Match = Literal["same", "adapted", "changed", "absent"]
 _LISTED = 50
 _LISTED_CHARS = 500
 _VERDICTS = {
-    "adapted": "is the runbook's, with other values. That is no approval: show the operator the differences.",
+    "adapted": "has other values. This is no approval: show the operator the differences.",
     "changed": "is not in the cited text. Tell the operator so, and how it differs from the nearest.",
     "absent": "is not in the cited text. Nothing there is like it. Tell the operator so.",
 }

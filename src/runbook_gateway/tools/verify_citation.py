@@ -56,6 +56,7 @@ class Verification(TypedDict):
     # Only where a command was checked.
     commands: NotRequired[list[OneOfCommands]]
     skipped: NotRequired[list[str]]
+    # Only for several commands.
     in_order: NotRequired[bool]
     current_citation: str | None
     commit: str | None
@@ -221,7 +222,8 @@ def _check_command(result: Verification, proposed: str, commands: list["WrittenC
     result["command"] = answer.command
     result["commands"] = answer.commands
     result["skipped"] = answer.skipped
-    result["in_order"] = answer.in_order
+    if len(answer.commands) > 1:
+        result["in_order"] = answer.in_order
     result["message"] = " ".join([result["message"], *answer.remarks])
     result["warnings"] += answer.warnings
 

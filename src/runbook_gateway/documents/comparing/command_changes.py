@@ -12,6 +12,9 @@ from runbook_gateway.documents.commands.words import Word, words_of
 from runbook_gateway.documents.comparing.comparison import Comparison
 from runbook_gateway.documents.document import Document
 
+# With more than this added or removed, the page was generated or rewritten, and they are just listed.
+_MAX_COMMANDS = 1000
+
 
 class Revised(NamedTuple):
     """A command in one of the two revisions."""
@@ -43,7 +46,7 @@ def _text_at(side: Revised, place: int | None) -> str | None:
 
 def changed_commands(old: Document, new: Document, comparison: Comparison) -> list[ChangedCommand]:
     """In the new revision's order."""
-    if not comparison.removed_commands or not comparison.added_commands:
+    if not all(0 < len(side) <= _MAX_COMMANDS for side in (comparison.removed_commands, comparison.added_commands)):
         return []
     removed = _revised(old, comparison.removed_commands)
     added = _revised(new, comparison.added_commands)
