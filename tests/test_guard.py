@@ -309,6 +309,14 @@ def test_the_right_page_is_found_among_many_with_closer_words(repo):
     assert guard(repo, "kubectl -n shop delete pod web-1")[1].startswith("A runbook's command: ")
 
 
+def test_many_pages_with_a_line_of_the_same_words_do_not_hide_the_right_one(repo):
+    pages = {
+        f"s/other-{number}.md": page("Other", f"```sh\noc debug node/<name-{number}>\n```") for number in range(30)
+    }
+    repo.commit(pages | {"s/z.md": page("Z", "```sh\noc debug node <name>\n```")})
+    assert guard(repo, "oc debug node web-1")[0] == "note"
+
+
 def test_a_message_holds_no_credential_or_terminal_control(site):
     _, message = guard(site, f"kubectl apply --token {FORGE_TOKEN} -f '\x1b[2J'")
     assert FORGE_TOKEN not in message and "\x1b" not in message

@@ -19,6 +19,8 @@ from runbook_gateway.hooks.nesting import all_calls
 # Pages to parse for one proposal: those with a line that it may fill in, and those with the most words in common.
 _PAGES_THAT_MAY_FIT = 12
 _PAGES_THAT_ARE_NEAR = 4
+# Many pages have one and the same line, and must not crowd out those with another.
+_PAGES_FOR_ONE_SHAPE = 2
 _WORD = re.compile(r"[\w-]+")
 _REST_OF_LINE = r"(?:\\\n|[^\n`]){0,1000}"
 _PLACEHOLDER_OR_COMMENT = re.compile(r"<[^<>]*>|\$\{[^{}]*\}|\$\w+|\{\{[^{}]*\}\}|\s#.*|&\w+;")
@@ -48,8 +50,8 @@ class CommandIndex:
         proposed = set(_WORD.findall(proposal))
         fitting = []
         near = []
-        for line, entries in self._lines_with(program).items():
-            written = set(_WORD.findall(_PLACEHOLDER_OR_COMMENT.sub(" ", line.rest)))
+        for shape, entries in self._pages_by_shape(program).items():
+            written = set(_WORD.findall(shape.rest))
             shared = len(written & proposed)
             near.append((shared / (len(written | proposed) or 1), entries))
             # Prose often names a program alone.
@@ -57,6 +59,16 @@ class CommandIndex:
                 fitting.append((shared, entries))
         pages = _best_pages(fitting, _PAGES_THAT_MAY_FIT) + _best_pages(near, _PAGES_THAT_ARE_NEAR)
         return list(dict.fromkeys(pages))
+
+    def _pages_by_shape(self, program: str) -> dict[Line, list[Entry]]:
+        """A shape is a line without the names of its placeholders."""
+        shapes: dict[Line, list[Entry]] = {}
+        for line, entries in self._lines_with(program).items():
+            pages = shapes.setdefault(Line(line.before.strip(), _PLACEHOLDER_OR_COMMENT.sub("\0", line.rest)), [])
+            for entry in entries:
+                if entry.is_served and entry not in pages and len(pages) < _PAGES_FOR_ONE_SHAPE:
+                    pages.append(entry)
+        return shapes
 
     def uses(self, program: str) -> Iterator[Call]:
         """Gives the calls of this program in code blocks. Pages that are retired or invalid count too."""
@@ -95,7 +107,7 @@ def _commands_of(entry: Entry) -> list[WrittenCommand]:
 def _best_pages(scored: Iterable[tuple[float, list[Entry]]], limit: int) -> list[Entry]:
     pages: dict[Entry, None] = {}
     for _, entries in sorted(scored, key=lambda pair: pair[0], reverse=True):
-        pages.update(dict.fromkeys(entry for entry in entries if entry.is_served))
+        pages.update(dict.fromkeys(entries))
         if len(pages) >= limit:
             break
     return list(pages)[:limit]

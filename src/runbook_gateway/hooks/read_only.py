@@ -17,7 +17,7 @@ _READERS = frozenset(
 )
 # These only read, unless one of their arguments fits the pattern.
 _READERS_UNLESS = {
-    "awk": r"(?s).*(system *\(|[|>] *\"|\| *getline|print[^;}]*>)|-[if]",
+    "awk": r"(?s).*(system *\(|[|>] *\"|\| *getline|print[^;}]{0,1000}>)|-[if]",
     "curl": r"-[a-zA-Z]*[dFKoOTX]|--(config|data|form|json|output|remote-name|request|upload-file)",
     "date": r"-s|--set|\d{8}",
     "dmesg": r"-[a-zA-Z]*[cCDEn]|--(clear|read-clear|console)",
