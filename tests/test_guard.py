@@ -315,6 +315,8 @@ def test_many_pages_with_a_line_of_the_same_words_do_not_hide_the_right_one(repo
     }
     repo.commit(pages | {"s/z.md": page("Z", "```sh\noc debug node <name>\n```")})
     assert guard(repo, "oc debug node web-1")[0] == "note"
+    repo.commit({"s/z.md": page("Z", "```sh\noc debug node/$NODE\n```")})
+    assert guard(repo, "oc debug node/$NODE")[0] == "note"
 
 
 def test_a_message_holds_no_credential_or_terminal_control(site):

@@ -50,7 +50,7 @@ class CommandIndex:
         proposed = set(_WORD.findall(proposal))
         fitting = []
         near = []
-        for shape, entries in self._pages_by_shape(program).items():
+        for shape, entries in self._pages_by_shape(program, proposal).items():
             written = set(_WORD.findall(shape.rest))
             shared = len(written & proposed)
             near.append((shared / (len(written | proposed) or 1), entries))
@@ -60,11 +60,12 @@ class CommandIndex:
         pages = _best_pages(fitting, _PAGES_THAT_MAY_FIT) + _best_pages(near, _PAGES_THAT_ARE_NEAR)
         return list(dict.fromkeys(pages))
 
-    def _pages_by_shape(self, program: str) -> dict[Line, list[Entry]]:
-        """A shape is a line without the names of its placeholders."""
+    def _pages_by_shape(self, program: str, proposal: str) -> dict[Line, list[Entry]]:
+        """A shape is a line without the names of its placeholders, unless the proposal has it letter for letter."""
         shapes: dict[Line, list[Entry]] = {}
         for line, entries in self._lines_with(program).items():
-            pages = shapes.setdefault(Line(line.before.strip(), _PLACEHOLDER_OR_COMMENT.sub("\0", line.rest)), [])
+            rest = line.rest if line.rest in proposal else _PLACEHOLDER_OR_COMMENT.sub("\0", line.rest)
+            pages = shapes.setdefault(Line(line.before.strip(), rest), [])
             for entry in entries:
                 if entry.is_served and entry not in pages and len(pages) < _PAGES_FOR_ONE_SHAPE:
                     pages.append(entry)
