@@ -37,6 +37,7 @@ def with_generator(repo, name):
         ("<<< ../s.sh{2}", SCRIPT),
         ("```{literalinclude} ../s.sh\n:start-at: two\n:lines: 2\n```", "three\n"),
         ("```{include} ../s.sh\n:start-line: 1\n:end-before: four\n:code: sh\n```", "two\nthree\n"),
+        ("```{literalinclude} ../s.sh \n--- \nlines: 2 \n--- \n``` ", "two\n"),
         ("[!code-bash[](../s.sh#L2-L3)]", "two\nthree\n"),
         ("[!code-bash[Title](~/s.sh?range=1,4&highlight=1)]", "one\nfour\n"),
         ("[!code[](../s.sh?start=3)]", "three\nfour\n"),

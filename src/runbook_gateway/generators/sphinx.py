@@ -17,7 +17,8 @@ _MAKES_PAGES = r"subprocess|auto(?:doc|api|summary)"
 _ADDS_LABELS = rf"{_MAKES_PAGES}|intersphinx|autosectionlabel|def setup|(?m:^\s*references:)"
 
 _DIRECTIVE = r"\{(?P<name>[a-zA-Z][\w:-]*+)\}\s*+(?P<argument>.*)"
-_OPTIONS = rf"(?:{MARGIN}:[\w-]++:.*+\n)++|{MARGIN}---++\n(?:(?!{MARGIN}---).*+\n){{0,100}}+{MARGIN}---++\n"
+_DASHES = rf"{MARGIN}---++[ \t]*+\n"
+_OPTIONS = rf"(?:{MARGIN}:[\w-]++:.*+\n)++|{_DASHES}(?:(?!{_DASHES}).*+\n){{0,100}}+{_DASHES}"
 _OPTION = rf"(?m)^{MARGIN}:?(?P<name>[\w-]++):(?P<value>.*)"
 _CODE = ("code", "code-block", "code-cell", "sourcecode", "prompt")
 # A directive that we do not know is taken for Markdown between colons, and for code between backticks.
