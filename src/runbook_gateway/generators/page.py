@@ -203,7 +203,8 @@ class Page:
 
 
 def _indent_of(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(_CODE_INDENT))
+    spaced = line.expandtabs(_CODE_INDENT)
+    return len(spaced) - len(spaced.lstrip(" "))
 
 
 def _closes(line: re.Match[str], opening: re.Match[str]) -> bool:

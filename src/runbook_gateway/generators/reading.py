@@ -8,7 +8,7 @@ from itertools import islice
 from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Tag
 from runbook_gateway.generators.page import Page, Stretches
 from runbook_gateway.generators.site import Site
-from runbook_gateway.generators.unknown_tags import files_named_in_tags
+from runbook_gateway.generators.unknown_tags import ANY_SHAPE, files_named_in_tags
 
 _MAX_UNKNOWN = 1000
 
@@ -63,6 +63,11 @@ def _misread_fences(page: Page, site: Site) -> Iterator[CodeTag]:
         goes_on = lines and (is_lazy or all(line.startswith("{%") for line in lines))
         if not fence.holds_markdown and (starts_definition or goes_on):
             yield fence.as_code_tag()
+
+
+def may_have_directives(text: str, site: Site) -> bool:
+    """Most pages have none, which this one search tells."""
+    return re.search("|".join([ANY_SHAPE, *site.signs_of_includes]), "\n" + text) is not None
 
 
 def directives_in(page: Page, site: Site) -> tuple[Directive, ...]:

@@ -12,8 +12,8 @@ _AFTER_FENCE = r"(?: *+\{.*+(?:\n[ \t]*+:[\w-]++:.*+){0,20}+|[\w -]{1,200}+=.*+)
 # These are the shapes that includes have in the generators that we know, and so probably in the others.
 # Every page is searched at start-up, which is several times quicker if each starts with a plain character.
 _SHAPES = (
-    # As in {% name … %}, {{ name(…) }} and {!…!}.
-    r"\{(?:[%!]|\{(?! *+\$))[^{}]{1,1000}+\}++",
+    # As in {% name … %}, {!…!} and {{ name("…") }}, but not a plain variable such as {{ page.title }}.
+    r"\{(?:[%!]|\{(?!-? *+[\w.$]++ *+[-|}]))[^{}]{1,1000}+\}++",
     # As in [!name[…](…)] and @[name](…).
     r"\[![\w-]++ *+\[[^\]\n]{0,200}+\]\([^)\n]{1,500}+\)\]?",
     r"@\[[^\]\n]{0,200}+\]\([^)\n]{1,500}+\)",
@@ -25,7 +25,7 @@ _SHAPES = (
     # A line that starts as !include path, include::path[] and .. include:: path do.
     r"\n *+(?:-++8<-|[!@]++[a-z]|(?:\.\. )?[a-z]++::).*+",
 )
-_ANY_SHAPE = "|".join(_SHAPES)
+ANY_SHAPE = "|".join(_SHAPES)
 _WORD = r"""(?:(?P<key>[\w-]++)(?:=|: ++))?(?P<quote>["'])?(?P<word>[\w./@~+-]++)(?P<is_url>://\S*)?"""
 # In these tags, and under these keys, a file's name is a caption, a destination or a variable's value.
 _NOT_INCLUDING_TAGS = (
@@ -39,7 +39,7 @@ def files_named_in_tags(page: Page) -> Iterator[Directive]:
     """Gives a directive for each word in a tag that looks like a text file's path, whether we know the tag or not."""
     comments = None
     # The line break lets the first line be found like any other, and shifts each offset by one.
-    for shape in re.finditer(_ANY_SHAPE, "\n" + page.text):
+    for shape in re.finditer(ANY_SHAPE, "\n" + page.text):
         tag = shape[0].lstrip()
         if ("." not in tag and "/" not in tag) or re.match(_NOT_INCLUDING_TAGS, tag):
             continue
