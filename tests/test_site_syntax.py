@@ -126,7 +126,9 @@ def test_a_hidden_file_is_no_rival(repo):
 def test_the_generator_key_and_new_settings_change_how_a_page_is_read(repo):
     repo.commit({"a.md": page("A", "{% include restart.md %}"), "../_includes/restart.md": RESTART})
     runtime = repo.runtime()
-    assert included(with_generator(repo, "jekyll")) == included(repo) != []
+    repo.commit({"restart.md": "Another.\n"})
+    assert included(with_generator(repo, "jekyll")) == [("_includes/restart.md", RESTART)]
+    assert repo.read("a")["warnings"] == []
     assert included(with_generator(repo, "plain")) == []
 
     repo.commit({"../book.toml": "[book]\nsrc = 'runbooks'\n"})

@@ -29,6 +29,8 @@ _FILE_KEYS = (None, "file", "filename", "path", "src", "source", "page")
 # Their argument is a destination or a caption, even when it looks like a file.
 _NOT_INCLUDING = r"ref$|link|button|card|figure|image|img|tab|details|expand|collaps|download|attach|^param$"
 _SURELY_INCLUDING = r"include|readfile|read-file|insert|import|embed|snippet|code.?sample"
+# A template with one of these may read a file in a way that cannot be followed here.
+_MAY_READ_A_FILE = r"partial|getCSV|getJSON|[rR]esources\.|[rR]eadDir"
 # Where themes' shortcodes are known to look, under the site's root.
 _USUAL_FOLDERS = ("content", "", "includes", "content/includes", "static", "assets", "examples", "shared")
 
@@ -53,12 +55,13 @@ class Hugo(Site):
     def configured(cls, files: Files, root: str, settings_file: str) -> Self | None:
         settings = settings_in(files, settings_file)
         is_named_for_hugo = posixpath.basename(settings_file).startswith("hugo") or "config/_default/" in settings_file
-        # Many other programs have a config.toml, and some of them a baseURL in it.
         content = joined(root, text_setting(settings, "contentDir") or "content")
         has_hugos_keys = any(setting(settings, key) is not None for key in ("baseURL", "contentDir", "theme"))
         has_hugos_folders = any(files.exists(joined(root, name)) for name in ("layouts", "archetypes", "themes"))
+        # Many other programs have a config.toml, and some of them a baseURL in it.
         if not is_named_for_hugo and not (files.exists(content) and (has_hugos_keys or has_hugos_folders)):
             return None
+        # The root of config/_default/hugo.toml is two folders up.
         if posixpath.basename(root) == "_default":
             return None
 
@@ -129,17 +132,19 @@ class Hugo(Site):
         folders = self._folders_read_by(template, directive.path, origin.page_folder)
         is_guess = not folders
         if is_guess:
-            may_read_elsewhere = not template or "partial" in template
+            may_read_a_file = not template or re.search(_MAY_READ_A_FILE, template)
             is_file = may_be_text_file(directive.path) or re.search(_SURELY_INCLUDING, directive.form.lower())
-            if not may_read_elsewhere or not is_file:
+            if not may_read_a_file or not is_file:
                 return None
-            usual = [self.folder, *(joined(self.root, folder) for folder in _USUAL_FOLDERS)]
-            is_relative = directive.path.startswith(("./", "../"))
-            folders = (
-                [origin.page_folder] if is_relative else [*usual, joined(self.folder, "includes"), origin.page_folder]
-            )
+            folders = self._usual_folders(directive.path, origin.page_folder)
         names = _names(template, directive.path)
         return Locations([joined(folder, name) for name in names for folder in folders], is_guess)
+
+    def _usual_folders(self, path: str, page_folder: str) -> list[str]:
+        if path.startswith(("./", "../")):
+            return [page_folder]
+        under_root = [joined(self.root, folder) for folder in _USUAL_FOLDERS]
+        return [self.folder, *under_root, joined(self.folder, "includes"), page_folder]
 
     def _template(self, shortcode: str, files: Files) -> str:
         if self.is_guess:

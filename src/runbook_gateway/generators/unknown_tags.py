@@ -32,7 +32,7 @@ _NOT_INCLUDING_TAGS = (
     r"(?i)\W*+(?![\w-]*include)(?:[\w-]*(?:ref|link|button|card|figure|image|img|tabs?\b|tab-?item|download)"
     r"|(?:details|dropdown|admonition|tip|note|info|warning|danger|caution|set|assign|if|elif|elsif|unless|for)\b)"
 )
-_NOT_INCLUDING_KEYS = ("title", "label", "caption", "name", "value", "alt", "text", "href", "to", "link", "url")
+_NOT_INCLUDING_KEYS = ("title", "label", "caption", "value", "alt", "text", "href", "to", "link", "url")
 
 
 def files_named_in_tags(page: Page) -> Iterator[Directive]:

@@ -40,7 +40,7 @@ class _Choices(NamedTuple):
 
     files: list[list[File | ClosedFile]]
     likeliest_path: str
-    # If that order is only our guess: all of those files, and one of that name beside the directive.
+    # If that order is only our guess: all of those files, and with no known generator one beside the directive.
     rivals: Sequence[File] = ()
     # True if Git would ignore a file at the likeliest path, as it does what a site's build writes.
     may_be_built: bool = False
@@ -142,7 +142,7 @@ class _Load:
         if not readings.is_guess:
             may_be_built = directive.is_certain and self._may_be_built(readings.likeliest)
             return _Choices(files, readings.likeliest, may_be_built=may_be_built)
-        beside = self._file_at(joined(origin.folder, directive.path))
+        beside = None if self._site.is_known else self._file_at(joined(origin.folder, directive.path))
         rivals = [file for file in (*itertools.chain(*files), beside) if isinstance(file, File)]
         return _Choices(files, readings.likeliest, rivals)
 

@@ -16,7 +16,7 @@ def include_findings(entry: Entry) -> Iterator[Finding]:
         line = entry.document.line_at(outermost.directive.start)
         for include in flattened((outermost,)):
             if include.rival:
-                message = f"{include.doubt}. Set the source's `generator`, or rename one of the files."
+                message = f"{include.doubt}. Rename one of the files, or name the source's `generator`."
                 yield finding(entry.path, Problem("ambiguous-include", line, message))
             if include.problem:
                 kind = "broken-include" if include.is_broken else "include-not-served"

@@ -80,7 +80,7 @@ def _in_0_2(markdown: Markdown, headings: list[Heading], page_title: str | None)
 
 
 def _move_no_heading(markdown: Markdown) -> bool:
-    """Most pages have only includes and links of one line, outside any heading, and need not be parsed again."""
+    """Whether its marks are only includes and links of one line, outside any heading. It is then not parsed again."""
     for mark in markdown.marks:
         is_include_or_link = isinstance(mark, Directive) or (isinstance(mark, Tag) and mark.target is not None)
         if not is_include_or_link or "\n" in markdown.body[mark.start : mark.end]:
