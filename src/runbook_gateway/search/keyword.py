@@ -19,10 +19,11 @@ _CANDIDATES = 40
 # A message is only looked for in a section that has this share of a pasted query, of which it may be one line.
 _SHARE_OF_A_PASTE = 0.1
 # For a short typed query, it takes this share of the words that any runbook has. The others may be names in it.
-_SHARE_OF_A_TYPED_MESSAGE = 0.85
+_SHARE_OF_A_TYPED_MESSAGE = 0.8
+_SHORT_QUERY_WORDS = 20
 # A runbook gains this much if one window of so many words holds all of the query.
-_NEARNESS_WEIGHT = 0.8
-_WINDOW_WORDS = 20
+_NEARNESS_WEIGHT = 0.5
+_WINDOW_WORDS = 16
 # A part of the query stands together by chance in many pages, so only what is beyond this share counts.
 _CHANCE_SHARE = 0.5
 # What a rephrasing still counts for when nothing else supports it. It may be the only one with the right word.
@@ -76,7 +77,7 @@ def _look_closer(scope: Scope, phrasing: Phrasing, asked: Weighed, is_wanted: Ar
 
     Rephrasings are left out of this. They are the assistant's guesses, and so short that many pages have them whole.
     """
-    is_message_likely = phrasing.is_pasted or len(phrasing.words) > _WINDOW_WORDS
+    is_message_likely = phrasing.is_pasted or len(phrasing.words) > _SHORT_QUERY_WORDS
     known_share = sum([weight for weight, holders in zip(asked.weights, asked.found.sizes, strict=False) if holders])
     message_share = _SHARE_OF_A_PASTE if is_message_likely else _SHARE_OF_A_TYPED_MESSAGE * known_share
     sections, shares = scope.fullest_sections(asked.found, asked.weights, min(_CHANCE_SHARE, message_share))

@@ -13,7 +13,7 @@ from runbook_gateway.search.words import has_digit, telling_words
 # A compound is an identifier or two neighbouring words. It adds this share of what a word as rare would weigh.
 # A rephrasing is in a title's words, so it means much if they stand together in a title or a heading. In a query, two
 # neighbours are as often a product's name, which would lift every page that has it in a heading.
-_COMPOUND_WEIGHT_IN_QUERY = 0.1
+_COMPOUND_WEIGHT_IN_QUERY = 0.05
 _COMPOUND_WEIGHT_IN_REPHRASING = 0.4
 # In a pasted line, the words outside its prose are mostly keys and hosts. They keep this share of their weight.
 SURROUNDINGS_WEIGHT = 0.3
