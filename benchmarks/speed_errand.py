@@ -23,7 +23,7 @@ from runbook_gateway.search.words import STOP_WORDS
 
 MADE_UP_RUNBOOKS = 400
 MADE_UP_QUERIES = 50
-# As the description of `search_runbooks` advises, a longer page is read by the hit's section.
+# A longer page is read by the hit's section, where the hit says how long it is.
 WHOLE_PAGE_CHARS = 4000
 # grep has no stemmer, so a word is looked for by its first letters.
 STEM_CHARS = 6

@@ -113,6 +113,14 @@ def test_a_hit_never_points_at_a_table_of_contents(folder):
     assert search(folder, "drain a node")["results"][0]["section"] == "nodes"
 
 
+@pytest.mark.parametrize("pointer", ["This has moved to [Renewing](tls.md).", "- [Renewing](tls.md)\n" * 3])
+def test_a_page_that_only_points_elsewhere_comes_after_the_real_one(folder, pointer):
+    steps = "Once the certificate has expired, order a new one. Then load it on each host, and check it."
+    folder.write({"old.md": page("Certificate expired", pointer), "tls.md": page("Renew a certificate", steps)})
+    result = search(folder, "certificate expired")
+    assert services(result) == ["tls", "old"]
+
+
 def test_a_snippet_shows_the_words_deep_in_a_long_section(folder):
     folder.write({"a.md": page("A", "filler " * 500 + "the kraken wakes " + "filler " * 500)})
     snippet = search(folder, "kraken")["results"][0]["snippet"]

@@ -7,6 +7,8 @@ _MIN_LINKS = 3
 _MIN_SHARE_OF_LINES = 0.75
 _LINK = r"(?:\[[^\n]{1,300}?\](?:\([^\n]{1,1000}?\)|\[[^\]\n]{0,100}\]|: *\S+)|<?https?://\S+)"
 _LINK_LINE = re.compile(rf"[ \t]*+(?:(?:[-*+]|\d+[.)]) ++)?[*_]*+{_LINK}[^\n`]{{0,60}}")
+# A few words, and then a link to another page of the repository.
+_SIGNPOST = re.compile(r"[^\[`]{0,60}\[[^\]]{1,200}\]\([^:()]{1,300}\.md(?:#[^()]*)?\)[. ]*")
 _HEADING_OR_COMMENT = ("#", "<!--")
 
 
@@ -17,6 +19,16 @@ def is_link_line(line: str) -> bool:
 def is_link_list(text: str) -> bool:
     if "```" in text:
         return False
-    lines = [line for line in text.split("\n") if line.strip() and not line.startswith(_HEADING_OR_COMMENT)]
+    lines = _lines_of(text)
     links = sum(map(is_link_line, lines))
     return links >= _MIN_LINKS and links >= _MIN_SHARE_OF_LINES * len(lines)
+
+
+def is_signpost(body: str) -> bool:
+    """Whether a page says no more than "This has moved to [that page](that.md)"."""
+    lines = _lines_of(body)
+    return len(lines) == 1 and _SIGNPOST.fullmatch(lines[0]) is not None
+
+
+def _lines_of(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line.strip() and not line.startswith(_HEADING_OR_COMMENT)]

@@ -18,6 +18,8 @@ from runbook_gateway.search.words import words_of
 _NAMED_SHARE = 0.4
 # Headings have to add this much to the name for their section to be meant.
 _ADDED_SHARE = 0.12
+# A longer page is seldom one procedure, so there a rephrasing that names the best section is enough.
+_HANDBOOK_CHARS = 12_000
 # On a page with more headings than this, the scores of its sections are left to decide.
 _MAX_HEADINGS = 200
 
@@ -38,8 +40,12 @@ def focus_of(entry: Entry, match: int, fit: Fit) -> Focus:
         return fit.phrasings[0].share_in(terms) >= _ADDED_SHARE
 
     section = outline.section_at(match)
-    if section and is_asked_for(added_by(*outline.parents(section), section)):
-        return Focus(match, is_whole_page=False)
+    if section:
+        added = added_by(*outline.parents(section), section)
+        is_handbook = len(entry.document.body) > _HANDBOOK_CHARS
+        is_rephrased = any(phrasing.share_in(added) >= _ADDED_SHARE for phrasing in fit.phrasings)
+        if is_asked_for(added) or (is_handbook and is_rephrased):
+            return Focus(match, is_whole_page=False)
     is_at_top = section is None or section is outline.sections[0]
     is_named = mean_share(names) >= _NAMED_SHARE
     if (is_at_top or is_named) and len(outline.sections) <= _MAX_HEADINGS:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from runbook_gateway.catalog.state import Entry, Part
-from runbook_gateway.documents.link_lists import is_link_list
+from runbook_gateway.documents.link_lists import is_link_list, is_signpost
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.search.terms import codes_of, identifier_terms, pairs_of, terms_of
 from runbook_gateway.search.words import STOP_WORDS, identifiers_of, telling_words, words_of
@@ -109,13 +109,15 @@ class Analyser:
         opening_words = list(summary_words)
         word_count = len(summary_words)
         written = {*name_words, *summary_words}
+        # Such a page keeps its whole text and its opening, but with no section to score it falls behind the real one.
+        has_moved = is_signpost(entry.document.body)
         sections = []
         headings: list[_Heading] = []
         for part in entry.parts():
             counts: Counter[int] = Counter()
             codes = array("H")
             # A table of contents has the words of every section, and the steps of none.
-            is_searched = bool(part.includes) or not is_link_list(part.own_text)
+            is_searched = bool(part.includes) or not (has_moved or is_link_list(part.own_text))
             for text in self._texts_of(part):
                 whole.update(text.terms)
                 word_count += len(text.codes)
@@ -127,7 +129,7 @@ class Analyser:
             if part.section:
                 headings = _with_heading(headings, part.section)
                 whole.update(headings[-1].terms)
-            if codes or not is_searched:
+            if codes:
                 counts.update(inherited_names)
                 for heading in headings:
                     counts.update(heading.terms)

@@ -212,8 +212,8 @@ TOOL = Tool(
         "jargon, and the index does not. A `strong` hit is very likely the answer, and its steps come in `reading`. "
         "Of a long page that is one part, with the page's opening in `preamble`; call read_runbook only for another "
         "of its `sections`, or to go on from a cursor. A `possible` hit is worth reading, and a `weak` one only shares "
-        "some words. A snippet is not the steps, so read the hit: its page if `chars` is under 4,000, else its "
-        f"`section`. For an alert, use find_runbook_for_alert first. {READING_RULES}"
+        "some words. A snippet is not the steps, so read the hit: its page, or its `section` if `chars` says "
+        f"that the page is long. For an alert, use find_runbook_for_alert first. {READING_RULES}"
     ),
     arguments=SearchArguments,
     result=SearchResult,
