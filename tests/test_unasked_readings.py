@@ -125,6 +125,11 @@ def test_a_fix_comes_with_the_checks_and_prerequisites_before_it(folder):
     assert headings(reading) == ["## Prerequisites", "## Confirm it", "## Resolution"]
 
 
+def test_a_fix_at_the_end_of_a_handbook_is_not_every_tasks(folder):
+    sections = [section("## Feed the walrus"), *OTHER_TASKS, section("## Recovery")]
+    assert headings(opened(folder, "Handbook", sections, "feed the walrus")) == ["## Feed the walrus"]
+
+
 def test_a_page_that_is_found_for_its_subject_is_read_from_its_first_step(folder):
     contents = "## Contents\n\n" + "".join(f"{number}. [Disk is full](#part-{number})\n" for number in (1, 2, 3))
     mail = "## Mail to send\n\nYour disk is full. When a disk is full, work stops, so a full disk needs you.\n"

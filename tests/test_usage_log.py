@@ -195,3 +195,9 @@ def test_it_is_off_unless_set(site, serve):
 def test_no_field_of_the_stored_sample_has_been_dropped():
     for line in (PROJECT / "tests/stored/usage-format-1.jsonl").read_text().splitlines():
         assert json.loads(line).keys() <= UsageLine.__annotations__.keys()
+
+
+def test_a_searchs_reading_is_cited_in_the_audit_log(site, serve):
+    server = serve(site)
+    citation = server.call("search_runbooks", query="disk full")["reading"]["citation"]
+    until(lambda: citation in [line.get("citation") for line in server.logged()])

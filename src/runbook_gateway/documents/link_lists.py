@@ -16,6 +16,10 @@ def is_link_line(line: str) -> bool:
     return _LINK_LINE.fullmatch(line) is not None
 
 
+def without_link_lines(text: str) -> str:
+    return "\n".join(line for line in text.split("\n") if not is_link_line(line))
+
+
 def is_link_list(text: str) -> bool:
     if "```" in text:
         return False

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from runbook_gateway.documents.document import Document
-from runbook_gateway.documents.link_lists import is_link_line, is_link_list
+from runbook_gateway.documents.link_lists import is_link_list, without_link_lines
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.paging import PAGE_CHARS, best_cut
 
@@ -34,6 +34,8 @@ _AFTERWORD = re.compile(r"(?i)\b(?:troubleshoot|faq|reference|related|appendix|s
 _MAX_ROLE_WORDS = 3
 # A fix that stands more headings than this below a symptom is another problem's.
 _MAX_SECTIONS_TO_FIX = 6
+# More sections with steps than this before a fix are a handbook's tasks, and not checks that lead up to it.
+_MAX_CHECKS = 2
 # Numbered steps that start this soon after the first section with a command or a list are part of its procedure.
 _MAX_SECTIONS_TO_STEPS = 2
 
@@ -117,19 +119,15 @@ def _main_procedure(document: Document, match: int) -> _Extent:
     if step is not None:
         span = range(span.start, max(span.stop, _span_from(document, sections, step).stop))
     possible_end = span.stop
-    if step is None and _next_fix(sections, first) is None:
+    if step is None and _next_fix(document, sections, first) is None:
         # Nothing marks its end, and its sections may well be steps without numbers.
         for section in takewhile(lambda later: not _has_role(later, _AFTERWORD), sections[first + 1 :]):
             possible_end = max(possible_end, section.end)
 
     starts = [span.start, *(section.start for section in sections if section.start <= match < section.end)]
-    if _STEPS.search(_without_links(document.body[: sections[0].start])):
+    if _STEPS.search(without_link_lines(document.body[: sections[0].start])):
         starts.append(0)
     return _Extent(range(min(starts), span.stop), possible_end)
-
-
-def _without_links(text: str) -> str:
-    return "\n".join(line for line in text.split("\n") if not is_link_line(line))
 
 
 def _procedure_around(document: Document, section: Section) -> range:
@@ -139,7 +137,7 @@ def _procedure_around(document: Document, section: Section) -> range:
     for outer in chain:
         siblings = _children(document, parent)
         place = siblings.index(outer)
-        is_one_of_several = _is_step(siblings, place) or _next_fix(siblings, place) is not None
+        is_one_of_several = _is_step(siblings, place) or _next_fix(document, siblings, place) is not None
         if outer is section or _size(outer) <= _SMALL_CHARS or is_one_of_several:
             break
         parent = outer
@@ -155,11 +153,11 @@ def _span_from(document: Document, siblings: Sequence[Section], place: int) -> r
     first = last = place
     if _is_step(siblings, place):
         first, last = _run_of_steps(siblings, place)
-    fix = _next_fix(siblings, place)
+    fix = _next_fix(document, siblings, place)
     if fix is not None:
         last = max(last, fix)
         # The checks before a fix are its first steps.
-        while first and place - first < _MAX_SECTIONS_TO_FIX and _leads_up_to_fix(document, siblings[first - 1]):
+        while first and place - first < _MAX_CHECKS and _leads_up_to_fix(document, siblings[first - 1]):
             first -= 1
     else:
         # A section that only explains is followed by the one that acts.
@@ -202,10 +200,13 @@ def _run_of_steps(siblings: Sequence[Section], place: int) -> tuple[int, int]:
     return place, place
 
 
-def _next_fix(siblings: Sequence[Section], place: int) -> int | None:
+def _next_fix(document: Document, siblings: Sequence[Section], place: int) -> int | None:
     """Gives the place of the fix that this section leads up to. Of several in a row, it gives the last."""
     for at in range(place, min(place + _MAX_SECTIONS_TO_FIX + 1, len(siblings))):
         if _is_fix(siblings[at]):
+            checks = [between for between in siblings[place + 1 : at] if _has_steps(document, between)]
+            if len(checks) > _MAX_CHECKS:
+                return None
             return at + len(list(takewhile(_is_fix, siblings[at + 1 :])))
     return None
 
@@ -227,7 +228,7 @@ def _has_role(section: Section, role: re.Pattern[str]) -> bool:
 
 
 def _has_steps(document: Document, section: Section) -> bool:
-    return _STEPS.search(_without_links(document.text(section))) is not None
+    return _STEPS.search(without_link_lines(document.text(section))) is not None
 
 
 def _size(section: Section) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 
 from runbook_gateway.search.postings import Array
 from runbook_gateway.search.scope import Wording
-from runbook_gateway.search.terms import CODE_COUNT, FIRST_DIGIT_CODE, codes_of
+from runbook_gateway.search.terms import CODE_COUNT, FIRST_DIGIT_CODE, codes_of, terms_of
 
 # Weights are added up as whole numbers, since rounding errors would let the order of the index settle a tie.
 _WEIGHT_UNITS = 2**16
@@ -29,18 +29,18 @@ class Windows(NamedTuple):
     weights: Array
 
 
-def word_windows(wording: Wording, words: list[str], weights: list[float], width: int) -> Windows:
+def word_windows(wording: Wording, terms: list[int], weights: list[float], width: int) -> Windows:
     """Weighs the windows by these words, in any order."""
-    numbers = _numbering(codes_of(words)).take(wording.codes)
+    numbers = _numbering(codes_of(terms)).take(wording.codes)
     places = (numbers > 0).nonzero()[0]
     return _windows(wording, places, numbers[places], weights, width)
 
 
 def pair_windows(wording: Wording, pairs: list[tuple[str, str]], weights: list[float], width: int) -> Windows:
     """Weighs the windows by these pairs of words, where they are neighbours or have only numbers and IDs between."""
-    first_codes = codes_of([first for first, _ in pairs])
-    second_codes = codes_of([second for _, second in pairs])
-    codes = list({*first_codes, *second_codes})
+    first_codes = codes_of(terms_of([first for first, _ in pairs]))
+    second_codes = codes_of(terms_of([second for _, second in pairs]))
+    codes = np.union1d(first_codes, second_codes)
     numbering = _numbering(codes)
     pair_numbering = np.zeros((len(codes) + 1, len(codes) + 1), np.uint16)
     pair_numbering[numbering[first_codes], numbering[second_codes]] = np.arange(1, len(pairs) + 1)
@@ -54,7 +54,7 @@ def pair_windows(wording: Wording, pairs: list[tuple[str, str]], weights: list[f
     return _windows(wording, plain_places[starts[is_pair]], numbers[is_pair], weights, width)
 
 
-def _numbering(codes: list[int]) -> Array:
+def _numbering(codes: Array) -> Array:
     """Makes a table that numbers these codes from one, and gives zero for any other."""
     table = np.zeros(CODE_COUNT, np.uint16)
     table[codes] = np.arange(1, len(codes) + 1)

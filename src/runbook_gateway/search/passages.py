@@ -27,6 +27,8 @@ _WORDS_PER_HEADING_REPEAT = 60
 _MAX_HEADING_REPEATS = 50
 # Names and headings are repeated in every section below them, so they need a bound.
 _MAX_INHERITED_TERMS = 40
+# Sections leave these out. They would take a fifth of their room in the index, and are hardly ever searched for.
+_STOP_TERMS = frozenset(terms_of(list(STOP_WORDS)))
 
 
 class Kind(IntEnum):
@@ -67,14 +69,16 @@ class _Text:
     """What is taken from a section's own text, or from one included file."""
 
     terms: Iterable[int]
-    telling_terms: Iterable[int]
-    codes: "array[int]"
+    identifiers: Iterable[int]
+    codes: bytes
+    # In words.
+    length: int
     first_words: list[str]
     words: set[str]
 
     def counted(self) -> "_Text":
         """Counts its terms beforehand, so that adding them to a page takes one step for each different term."""
-        return replace(self, terms=Counter(self.terms), telling_terms=Counter(self.telling_terms))
+        return replace(self, terms=Counter(self.terms), identifiers=Counter(self.identifiers))
 
 
 def key_of(entry: Entry) -> str:
@@ -120,12 +124,15 @@ class Analyser:
             is_searched = bool(part.includes) or not (has_moved or is_link_list(part.own_text))
             for text in self._texts_of(part):
                 whole.update(text.terms)
-                word_count += len(text.codes)
                 if is_searched:
-                    counts.update(text.telling_terms)
-                    codes += text.codes
+                    counts.update(text.terms)
+                    counts.update(text.identifiers)
+                    codes.frombytes(text.codes)
+                word_count += text.length
                 opening_words += text.first_words[: max(0, _OPENING_WORDS - len(opening_words))]
                 written |= text.words
+            for term in _STOP_TERMS.intersection(counts):
+                del counts[term]
             if part.section:
                 headings = _with_heading(headings, part.section)
                 whole.update(headings[-1].terms)
@@ -138,7 +145,7 @@ class Analyser:
             sections.append(Passage(Kind.SECTION, counts, len(names) + max(len(codes), _MIN_SECTION_WORDS), codes))
 
         opening_words = opening_words[:_OPENING_WORDS]
-        opening = Counter(weighted_names + terms_of(opening_words) + _pairs_in(opening_words))
+        opening = Counter(weighted_names + terms_of(telling_words(opening_words)) + _pairs_in(opening_words))
         passages = [
             Passage(Kind.WHOLE, whole, len(names) + word_count),
             Passage(Kind.OPENING, opening, len(names) + len(opening_words)),
@@ -157,10 +164,9 @@ class Analyser:
 
 def _analyse_text(text: str) -> _Text:
     words = words_of(text)
-    # Sections leave out the stop words, which would take a fifth of their room in the index.
-    telling_terms = terms_of([word for word in words if word not in STOP_WORDS])
-    telling_terms += identifier_terms(identifiers_of(text))
-    return _Text(terms_of(words), telling_terms, array("H", codes_of(words)), words[:_OPENING_WORDS], set(words))
+    terms = terms_of(words)
+    identifiers = identifier_terms(identifiers_of(text))
+    return _Text(terms, identifiers, codes_of(terms).tobytes(), len(words), words[:_OPENING_WORDS], set(words))
 
 
 def _with_heading(headings: list[_Heading], section: Section) -> list[_Heading]:

@@ -54,7 +54,7 @@ class Ranked(NamedTuple):
 
 def rank(scope: Scope, fit: Fit, meaning: Meaning | None, request: Request, is_wanted: Array) -> list[Ranked]:
     by_keyword = fit.scores.runbooks * is_wanted
-    overall = by_keyword.copy()
+    overall = by_keyword.astype(np.float64)
     is_found = by_keyword > 0
     if meaning:
         overall += meaning.bonuses
@@ -72,9 +72,9 @@ def rank(scope: Scope, fit: Fit, meaning: Meaning | None, request: Request, is_w
         quoted = verbatim.get(runbook)
         part = quoted.part if quoted else int(sections.argmax())
         match: Match = "weak"
-        if not ranked and (
-            _has_it_alone(scope, runbook, fit) or _is_clearly_best(scope, by_keyword, runbook, sections, bars)
-        ):
+        is_first = not ranked
+        has_it_alone = is_first and _has_it_alone(scope, runbook, fit)
+        if has_it_alone or (is_first and _is_clearly_best(scope, by_keyword, runbook, sections, bars)):
             match = "strong"
         elif quoted or by_keyword.item(runbook) >= possible_score:
             match = "possible"

@@ -25,6 +25,7 @@ _LENGTH_EFFECT = 0.75
 # Rarity is reckoned as if there were this many more, on other subjects. Otherwise, in a catalog of one or two
 # runbooks, the very words of a title would be too common to count.
 _IMAGINED_PASSAGES = 50
+_SHARE_UNITS = 2**15
 # No passage's number is as high as this is low, so their sum is always negative.
 _HIDDEN = np.iinfo(np.int32).min
 
@@ -97,10 +98,14 @@ class Scope:
 
     def score(self, found: Found, weights: list[float]) -> Scores:
         """By BM25. A term adds at most its weight to a score."""
+        counts = found.counts.astype(np.float32)
+        divisors = self._damping.take(found.passages)
+        divisors += counts
         gains = np.array(weights, np.float32).repeat(found.sizes)
-        gains *= found.counts
-        gains /= found.counts + self._damping.take(found.passages)
-        passages = np.bincount(found.passages, gains, minlength=len(self._damping))
+        gains *= counts
+        gains /= divisors
+        passages = np.zeros(len(self._damping), np.float32)
+        np.add.at(passages, found.passages, gains)
 
         runbooks = passages[self._wholes] + passages[self._openings]
         passages[self._wholes] = 0
@@ -111,10 +116,13 @@ class Scope:
     def fullest_sections(self, found: Found, weights: list[float], min_share: float) -> tuple[Array, Array]:
         """Gives the sections whose terms weigh more than `min_share`, however long they are, and those weights."""
         sizes = found.sizes[: len(weights)]
-        shares = np.bincount(found.passages[: sum(sizes)], np.array(weights).repeat(sizes))
-        passages = (shares > min_share).nonzero()[0]
+        # Whole numbers of two bytes are added up several times as fast as floats.
+        gains = np.array([round(weight * _SHARE_UNITS) for weight in weights], np.uint16)
+        shares = np.zeros(len(self._damping), np.uint16)
+        np.add.at(shares, found.passages[: sum(sizes)], gains.repeat(sizes))
+        passages = (shares > int(min_share * _SHARE_UNITS)).nonzero()[0]
         sections = passages[self._is_section[passages]]
-        return sections, shares[sections]
+        return sections, shares[sections] / _SHARE_UNITS
 
     def wording(self, sections: Array) -> Wording:
         """These are the scope's own numbers, so there is no way to ask for a hidden section."""

@@ -4,8 +4,10 @@ import hashlib
 from functools import lru_cache
 from itertools import pairwise
 
+import numpy as np
 from snowballstemmer.english_stemmer import EnglishStemmer
 
+from runbook_gateway.search.postings import Array
 from runbook_gateway.search.words import has_digit
 
 # Terms are hashes, so that an index loads without a dictionary to build. At this width they do not collide.
@@ -13,7 +15,7 @@ _TERM_BYTES = 7
 # Anything longer is no English word.
 _MAX_STEMMED_CHARS = 30
 _REMEMBERED_WORDS = 100_000
-# A word's code is 16 bits of its term. The codes from this one up are those of words with a digit.
+# A word's code is the last 16 bits of its term. The codes from this one up are those of words with a digit.
 FIRST_DIGIT_CODE = 0x8000
 CODE_COUNT = 0x10000
 
@@ -34,18 +36,12 @@ def identifier_terms(identifiers: list[str]) -> list[int]:
     return list(map(_hash, identifiers))
 
 
-def codes_of(words: list[str]) -> list[int]:
-    """Gives each word a number that is small enough to keep for every word of every page, in order.
+def codes_of(terms: list[int]) -> Array:
+    """Cuts each term down to a number that is small enough to keep for every word of every page, in order.
 
     Two words may share a code. That does no harm, since a code counts only where other words of the query stand by it.
     """
-    return list(map(_code, words))
-
-
-@lru_cache(maxsize=_REMEMBERED_WORDS)
-def _code(word: str) -> int:
-    code = _term(word) % FIRST_DIGIT_CODE
-    return FIRST_DIGIT_CODE + code if has_digit(word) else code
+    return np.array(terms, np.int64).astype(np.uint16)
 
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)
@@ -63,4 +59,5 @@ def _stem(word: str) -> str:
 
 
 def _hash(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=_TERM_BYTES).digest())
+    term = int.from_bytes(hashlib.blake2b(text.encode(), digest_size=_TERM_BYTES).digest())
+    return term | FIRST_DIGIT_CODE if has_digit(text) else term & ~FIRST_DIGIT_CODE

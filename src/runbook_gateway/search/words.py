@@ -22,6 +22,7 @@ _CJK_RUN = re.compile(f"[{CJK}]+")
 _NAME = re.compile(r"(?<![\w-])(?:--[^\W_][\w-]{0,100}+|[^\W_]{1,100}+[_-][\w-]{1,100}+)")
 # `etc/hosts` or `fs.file-max`, but not the parts of a URL.
 _PATH = re.compile(r"(?<![\w./:-])[./]{0,3}+([\w-]{1,100}+(?:[./]++[\w-]{1,100}+)++)")
+_JOINT = re.compile(r"[_./-].")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -56,12 +57,9 @@ def _spaced_cjk(run: re.Match[str]) -> str:
 
 def identifiers_of(text: str) -> list[str]:
     """Finds the flags, metrics, settings and paths, whose words say far less apart than together."""
-    found: list[str] = []
     # Most of a text is plain words, which are passed over more quickly here than by a pattern.
-    joined = " ".join([chunk for chunk in text.split() if not chunk.isalpha()]).lower()
-    found += _NAME.findall(joined)
-    found += _PATH.findall(joined)
-    return found
+    joined = " ".join([chunk for chunk in text.split() if not chunk.isalpha() and _JOINT.search(chunk)]).lower()
+    return _NAME.findall(joined) + _PATH.findall(joined)
 
 
 def has_digit(word: str) -> bool:
