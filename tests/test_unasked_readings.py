@@ -79,6 +79,12 @@ def test_a_short_page_comes_whole_with_a_strong_hit_and_the_other_hits_are_brief
     assert folder.ask("search_runbooks", query="volume")["reading"] is None
 
 
+@pytest.mark.parametrize("front, summary", [({}, None), ({"summary": "When it is hungry."}, "When it is hungry.")])
+def test_a_summary_that_the_reading_repeats_is_left_out(folder, front, summary):
+    folder.write({"a.md": page("Feed the walrus", f"{CAUTION}\n\n{padding()}", **front)})
+    assert folder.ask("search_runbooks", query="feed the walrus")["results"][0]["summary"] == summary
+
+
 def test_one_task_of_a_handbook_comes_with_the_opening_and_the_main_sections(folder):
     sections = [*OTHER_TASKS[:2], section("## Rebuild the walrus index"), OTHER_TASKS[2]]
     reading = opened(folder, "Handbook", sections, "rebuild the walrus index")

@@ -82,8 +82,8 @@ class _Text:
 
 
 def key_of(entry: Entry) -> str:
-    """The same only for entries of which search derives the same. The path decides how the text is parsed."""
-    described = f"{entry.id}\0{entry.path}\0{entry.content_digest}"
+    """The same only for entries of which search derives the same. The path and the generator decide the parse."""
+    described = f"{entry.id}\0{entry.path}\0{entry.document.site.generator.name}\0{entry.content_digest}"
     return hashlib.blake2b(described.encode(errors="replace"), digest_size=12).hexdigest()
 
 

@@ -20,7 +20,7 @@ class _Bars(NamedTuple):
 
 _ALONE = _Bars(strong_lead=0.25, strong_evidence=0.42, possible_score=0.09)
 # With rephrasings, a good score is seldom luck, and a poor one is seldom down to the choice of words.
-_REPHRASED = _Bars(strong_lead=0.12, strong_evidence=0.35, possible_score=0.15)
+_REPHRASED = _Bars(strong_lead=0.12, strong_evidence=0.4, possible_score=0.15)
 # From this many sections on, it needs that lead over the sections of its own page too, except for those near it.
 _MANY_SECTIONS = 40
 _NEAR_SECTIONS = 5

@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.masking import MASK
-from runbook_gateway.search.request import Hit, Match, Request
-from runbook_gateway.text import some
+from runbook_gateway.search.request import Hit, Match, Quote, Request
+from runbook_gateway.text import one_line, some
 from runbook_gateway.tools.arguments import Arguments, text_field
 from runbook_gateway.tools.reading import Reading
 from runbook_gateway.tools.reading_rules import READING_RULES
@@ -22,6 +22,7 @@ from runbook_gateway.tools.view import MASKED, CallerView, point_at
 _MAX_QUERY_CHARS = 10_000
 _MAX_REPHRASINGS = 5
 _MAX_NAMED_UNSEARCHED = 5
+_SHORT_READING_CHARS = 1000
 _NO_HITS = "No runbook matches. Say that there is no runbook for this; do not fill in from memory."
 _ONLY_WEAK = (
     "No runbook fits well: these weak hits only share some words with the query. "
@@ -116,6 +117,8 @@ def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResul
         if "limit" not in arguments.model_fields_set:
             hits = _closest(hits)
     results = [_described(hit, first=hits[0]) for hit in hits]
+    if reading and _repeats(reading, hits[0].summary):
+        results[0]["summary"] = None
 
     warnings = view.partial_warnings()
     if reading is None:
@@ -135,6 +138,14 @@ def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResul
 def _closest(hits: list[Hit]) -> list[Hit]:
     """A strong hit is seldom wrong, and the answer is then the runner-up, or else a third hit that is `possible`."""
     return hits[:2] + [hit for hit in hits[2:3] if hit.match == "possible"]
+
+
+def _repeats(reading: Reading, summary: Quote) -> bool:
+    """Whether the reading has the summary's words. A short reply keeps its summary, as there is little to save."""
+    if summary.include or len(reading["text"]) < _SHORT_READING_CHARS:
+        return False
+    opening = reading["preamble"] or reading["text"][:_SHORT_READING_CHARS]
+    return summary.text.removesuffix(" …") in one_line(opening)
 
 
 def _described(hit: Hit, first: Hit) -> SearchHit:
