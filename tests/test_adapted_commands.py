@@ -161,3 +161,17 @@ def test_the_nearest_is_the_one_that_does_the_same_thing(others, extra, match):
     restarts = [f"subctl subscription restart orders_sub{number or ''} -n prod" for number in range(others + 1)]
     check = checked("\n".join([*restarts, enable]), "subctl subscription enable orders_sub -n prod" + extra)
     assert (check.match, check.written.command.text) == (match, enable)
+
+
+@pytest.mark.parametrize(
+    "code, proposed, match",
+    [
+        ("kafka-topics --describe --topic orders", "kafka-topics --describe --topic refunds", "adapted"),
+        ("kubectl create cluster-role admin", "kubectl create role-binding admin", "changed"),
+        ("fooctl -x rehash store", "fooctl -x obliterate store", "changed"),
+        ("curl -X POST http://prom:9090/-/reload", "curl -X POST http://prom:9090/-/quit", "changed"),
+        ("curl -X POST http://prom:9090/-/reload", "curl -X POST http://prom-2:9090/-/reload", "adapted"),
+    ],
+)
+def test_a_word_that_may_say_what_is_done_is_no_example(code, proposed, match):
+    assert checked(code, proposed).match == match

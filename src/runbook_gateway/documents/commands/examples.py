@@ -69,7 +69,13 @@ class _Setting(NamedTuple):
     def follows_verb(self) -> bool:
         """Whether what the command does has been said, so that what it does it to comes next."""
         words = [word for word in [self.program, *self.before] if re.fullmatch(r"[A-Za-z][\w-]*+", word)]
+        # Some programs take their verb as an option, as in `kafka-topics --describe --topic orders`.
+        words += [word[2:] for word in self.before[:-1] if word.startswith("--") and word[2:] in VERBS]
         return any(verbs_in(word) for word in words if word not in _TAKE_SUBCOMMANDS)
+
+    @property
+    def has_operand_next(self) -> bool:
+        return bool(self.after) and not self.after[0].startswith("-")
 
     @property
     def may_be_subcommand(self) -> bool:
@@ -199,6 +205,10 @@ def _is_never_a_value(old: str, new: str) -> bool:
     # `stop_app` for `start_app`, or `/api/pause` for `/api/resume`.
     if verbs_in(old) - verbs_in(new) and verbs_in(new) - verbs_in(old):
         return True
+    # The last part of a URL may be its verb, as in /-/reload.
+    last_part = old.rpartition("/")[2]
+    if "/" in old and last_part in VERBS and last_part != new.rpartition("/")[2]:
+        return True
     # A folder above the runbook's path holds much more than that does.
     folder = new.replace("\\", "/").rstrip("/*") + "/"
     is_above = old.replace("\\", "/").rstrip("/").startswith(folder) or ".." in re.split(r"[/\\]", new)
@@ -229,7 +239,10 @@ def _is_shell_example(old: str, new: str, is_quoted: bool, setting: _Setting) ->
         return False
     # `list_queues` and `current-context` are subcommands, and `orders_sub` comes after one.
     starts_with_verb = re.split(r"[_-]|(?<=[a-z])(?=[A-Z])", old)[0].lower() in VERBS
-    return old.isupper() or (not starts_with_verb and (setting.follows_verb or setting.program == "ssh"))
+    # In `create cluster-role admin`, it says what kind of thing is made.
+    may_be_kind = re.fullmatch(r"[a-z-]++", old) and setting.has_operand_next
+    is_name = setting.program == "ssh" or (setting.follows_verb and not may_be_kind)
+    return old.isupper() or (is_name and not starts_with_verb)
 
 
 def _is_options_argument(word: str, setting: _Setting) -> bool:
@@ -240,7 +253,9 @@ def _is_options_argument(word: str, setting: _Setting) -> bool:
     if not re.fullmatch(r"[a-z][a-z_-]*+", word) or setting.follows_verb or _NAMES_A_THING.search(option):
         return not (verbs_in(word) and _COMPOUND.fullmatch(word) and not setting.follows_verb)
     subcommand_follows = any(verbs_in(later) for later in setting.after if _PLAIN_WORD.fullmatch(later))
-    return subcommand_follows or (len(option) == 2 and option[1] not in "vqy" and not verbs_in(word))
+    # In `fooctl -x rehash store`, nothing says that `-x` takes an argument, so `rehash` may be what is done.
+    may_be_verb = verbs_in(word) or (setting.may_be_subcommand and setting.has_operand_next)
+    return subcommand_follows or (len(option) == 2 and option[1] not in "vqy" and not may_be_verb)
 
 
 def _is_example_in_code(word: str, new: str, setting: _Setting, dialect: Dialect) -> bool:
