@@ -131,6 +131,14 @@ def test_a_fix_comes_with_the_checks_and_prerequisites_before_it(folder):
     assert headings(reading) == ["## Prerequisites", "## Confirm it", "## Resolution"]
 
 
+@pytest.mark.parametrize(
+    "step", ["- [ ] Check it in [the console]({url})", "1. [Open the console]({url}) and check it"]
+)
+def test_steps_that_are_full_of_links_are_no_list_of_links(folder, step):
+    steps = "## Steps\n\n" + f"{step.format(url='https://example.com')}\n" * 4 + "\n"
+    assert headings(opened(folder, "Move the walrus", [steps, *OTHER_TASKS], "move the walrus"))[0] == "## Steps"
+
+
 def test_a_fix_at_the_end_of_a_handbook_is_not_every_tasks(folder):
     sections = [section("## Feed the walrus"), *OTHER_TASKS, section("## Recovery")]
     assert headings(opened(folder, "Handbook", sections, "feed the walrus")) == ["## Feed the walrus"]

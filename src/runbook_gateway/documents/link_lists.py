@@ -5,8 +5,10 @@ import re
 _MIN_LINKS = 3
 # A list may have a heading, a sentence before it, and a few words after each link.
 _MIN_SHARE_OF_LINES = 0.75
-_LINK = r"(?:\[[^\n]{1,300}?\](?:\([^\n]{1,1000}?\)|\[[^\]\n]{0,100}\]|: *\S+)|<?https?://\S+)"
-_LINK_LINE = re.compile(rf"[ \t]*+(?:(?:[-*+]|\d+[.)]) ++)?[*_]*+{_LINK}[^\n`]{{0,60}}")
+_LABEL = r"\[(?:[^\[\]\n]|\[[^\[\]\n]{0,100}\]){1,300}+\]"
+_LINK = rf"[*_]*+(?:{_LABEL}(?:\([^\n]{{1,1000}}?\)|\[[^\]\n]{{0,100}}\]|: *\S+)|<?https?://\S+)"
+# Words after a numbered link make it a step, as in "1. [Open the console](…) and pick the cluster".
+_LINK_LINE = re.compile(rf"[ \t]*+(?:(?:[-*+] ++)?{_LINK}[^\n`]{{0,60}}|\d+[.)] ++{_LINK}[*_ ]*)")
 # A few words, and then a link to another page of the repository.
 _SIGNPOST = re.compile(r"[^\[`]{0,60}\[[^\]]{1,200}\]\([^:()]{1,300}\.md(?:#[^()]*)?\)[. ]*")
 _HEADING_OR_COMMENT = ("#", "<!--")

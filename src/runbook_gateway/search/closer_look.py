@@ -24,18 +24,20 @@ _NEARNESS_WEIGHT = 0.5
 _WINDOW_WORDS = 16
 # A part of the query stands together by chance in many pages, so only what is beyond this share counts.
 _CHANCE_SHARE = 0.5
+# Below this share, the gain is too small to be worth the look.
+_TELLING_SHARE = 0.6
 
 
 def look_closer(scope: Scope, phrasing: Phrasing, asked: Weighed, is_wanted: Array) -> list[Verbatim]:
     """Adds nearness to the query's scores, and gives the runbooks that have the query verbatim."""
     message_share = _share_for_a_message(phrasing, asked)
-    sections, shares = scope.fullest_sections(asked.found, asked.weights, min(_CHANCE_SHARE, message_share))
+    sections, shares = scope.fullest_sections(asked.found, asked.weights, min(_TELLING_SHARE, message_share))
     candidates = _candidates(scope, asked, sections, shares, is_wanted)
     holders = []
     if len(candidates):
         wording = scope.wording(candidates)
         best_share = shares.max()
-        if best_share > _CHANCE_SHARE:
+        if best_share > _TELLING_SHARE:
             best_share = _add_nearness(asked, wording)
         if _is_long_or_pasted(phrasing) or best_share >= message_share:
             holders = find_message(scope, wording, phrasing, asked)

@@ -118,31 +118,19 @@ class Analyser:
         sections = []
         headings: list[_Heading] = []
         for part in entry.parts():
-            counts: Counter[int] = Counter()
-            codes = array("H")
-            # A table of contents has the words of every section, and the steps of none.
-            is_searched = bool(part.includes) or not (has_moved or is_link_list(part.own_text))
-            for text in self._texts_of(part):
+            texts = self._texts_of(part)
+            for text in texts:
                 whole.update(text.terms)
-                if is_searched:
-                    counts.update(text.terms)
-                    counts.update(text.identifiers)
-                    codes.frombytes(text.codes)
                 word_count += text.length
                 opening_words += text.first_words[: max(0, _OPENING_WORDS - len(opening_words))]
                 written |= text.words
-            for term in _STOP_TERMS.intersection(counts):
-                del counts[term]
             if part.section:
                 headings = _with_heading(headings, part.section)
                 whole.update(headings[-1].terms)
-            if codes:
-                counts.update(inherited_names)
-                for heading in headings:
-                    counts.update(heading.terms)
-            if part.section:
-                counts.update(headings[-1].terms * min(len(codes) // _WORDS_PER_HEADING_REPEAT, _MAX_HEADING_REPEATS))
-            sections.append(Passage(Kind.SECTION, counts, len(names) + max(len(codes), _MIN_SECTION_WORDS), codes))
+            # A table of contents has the words of every section, and the steps of none.
+            if not part.includes and (has_moved or is_link_list(part.own_text)):
+                texts = []
+            sections.append(_section_passage(texts, headings, inherited_names, len(names)))
 
         opening_words = opening_words[:_OPENING_WORDS]
         opening = Counter(weighted_names + terms_of(telling_words(opening_words)) + _pairs_in(opening_words))
@@ -160,6 +148,25 @@ class Analyser:
                 self._included[include.text] = _analyse_text(include.text).counted()
             texts.append(self._included[include.text])
         return texts
+
+
+def _section_passage(texts: list[_Text], headings: list[_Heading], names: list[int], name_count: int) -> Passage:
+    """`headings` are those above the section and its own. It inherits their terms, and those of the page's names."""
+    counts: Counter[int] = Counter()
+    codes = array("H")
+    for text in texts:
+        counts.update(text.terms)
+        counts.update(text.identifiers)
+        codes.frombytes(text.codes)
+    for term in _STOP_TERMS.intersection(counts):
+        del counts[term]
+    if codes:
+        counts.update(names)
+        for heading in headings:
+            counts.update(heading.terms)
+    if headings:
+        counts.update(headings[-1].terms * min(len(codes) // _WORDS_PER_HEADING_REPEAT, _MAX_HEADING_REPEATS))
+    return Passage(Kind.SECTION, counts, name_count + max(len(codes), _MIN_SECTION_WORDS), codes)
 
 
 def _analyse_text(text: str) -> _Text:
