@@ -11,12 +11,13 @@ from runbook_gateway.text import CJK, one_line
 _WRAP = re.compile(r"(?:\\[ \t]*+)?\n(?:[ \t]*+>)*+")
 _ESCAPE = re.compile(r"\\[!-/:-@\[-`{-~]|&#?\w{2,8};")
 _CODE_OR_ESCAPE = re.compile(rf"(?s)(?<!`)(`{{1,5}}+).{{1,4000}}?(?<!`)\1(?!`)|{_ESCAPE.pattern}")
-_SPACE_IN_CJK = re.compile(f"(?<=[{CJK}、。，]) (?=[{CJK}])")
+# These are slow to compile, so that waits until they are needed.
+_SPACE_IN_CJK = f"(?<=[{CJK}、。，]) (?=[{CJK}])"
 _WORD_CHARACTER = rf"[^\W{CJK}]"
 
 
 def _unwrapped(text: str) -> str:
-    return _SPACE_IN_CJK.sub("", one_line(_WRAP.sub(" ", "\n" + nfc(text))))
+    return re.sub(_SPACE_IN_CJK, "", one_line(_WRAP.sub(" ", "\n" + nfc(text))))
 
 
 def contains_quote(text: str, quote: str, *, is_markdown: bool = True) -> bool:

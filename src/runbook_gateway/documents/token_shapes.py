@@ -82,6 +82,11 @@ _BY_HINT = {hint: shape for shape in _PREFIXED for hint in shape.hints}
 
 # The rest are told by the name before them.
 _VALUE = re.compile(r"[\w+/-]{20,}", re.ASCII)
+# Each name below has one of these, and takes no more characters than this with the signs and spaces after it.
+_WORDS_OF_NAMES = ("key", "token", "secret", "authorization")
+_LONGEST_NAME = 64
+# Room for Base64's padding, and for the characters that show whether the value goes on.
+_AFTER_A_VALUE = 4
 _AWS_VALUE = re.compile(r"[A-Za-z0-9/+]{40}")
 _AWS_SECRET_KEY = (
     r"(?i:secret[ _-]?(?:access[ _-]?)?key)[\"'`*]{0,3}[ \t:=]{1,20}[\"'`]?([A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])"
@@ -114,20 +119,31 @@ def tokens_in(text: str) -> Iterator[Token]:
     long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
     for hint, shape in _BY_HINT.items():
         if hint in long_words:
-            yield from _found(text, shape.kind, shape.pattern)
-    # Most texts have no word that could be a key, and looking for names everywhere is slow.
-    values = _VALUE.findall(long_words)
-    if any(map(_AWS_VALUE.search, values)):
-        yield from _found(text, "AWS secret key", _AWS_SECRET_KEY)
-        yield from _found(text, "AWS session token", _AWS_SESSION_TOKEN)
-    if any(map(_is_random, filter(_DIGIT.search, values))):
-        for token in _found(text, "key or token", _NAMED_KEY):
+            yield from _found(text, shape.kind, shape.pattern, 0, len(text))
+    for start, end in _values_after_names(text, long_words):
+        # Looking for names everywhere is slow, so only what stands around such a value is searched.
+        around = (max(start - _LONGEST_NAME, 0), end + _AFTER_A_VALUE)
+        if _AWS_VALUE.match(text, start):
+            yield from _found(text, "AWS secret key", _AWS_SECRET_KEY, *around)
+            yield from _found(text, "AWS session token", _AWS_SESSION_TOKEN, *around)
+        for token in _found(text, "key or token", _NAMED_KEY, *around):
             if _is_random(text[token.start : token.end]):
                 yield token
 
 
-def _found(text: str, kind: str, pattern: str) -> Iterator[Token]:
-    for found in re.finditer(pattern, text):
+def _values_after_names(text: str, long_words: str) -> Iterator[tuple[int, int]]:
+    """Where the text has something long enough to be a key, with what may be its name before it."""
+    end = 0
+    for value in _VALUE.findall(long_words):
+        start = text.index(value, end)
+        end = start + len(value)
+        before = text[max(start - _LONGEST_NAME, 0) : start].lower()
+        if any(word in before for word in _WORDS_OF_NAMES):
+            yield start, end
+
+
+def _found(text: str, kind: str, pattern: str, start: int, end: int) -> Iterator[Token]:
+    for found in re.compile(pattern).finditer(text, start, end):
         if found[1] and _TOKEN_START.match(text, found.start()):
             yield Token(found.start(1), found.end(1), kind)
 

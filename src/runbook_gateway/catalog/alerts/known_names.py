@@ -28,8 +28,8 @@ _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _OTHER_SYMBOL = re.compile(r"[^\x00-\x7f\w]")
 _ORNAMENTS = re.compile(r"\A[\W_]+|[\W_]+\Z")
-# Chinese and Japanese put no space around a Latin name.
-_CJK_RUN = re.compile(f"[{CJK}][{CJK}]*")
+# Chinese and Japanese put no space around a Latin name. This is slow to compile, so that waits until it is needed.
+_CJK_RUN = f"[{CJK}][{CJK}]*"
 _JOINED_WORDS = re.compile(r"\b[^\W_]\w*?(?:[A-Z]|[_-]\w)[\w-]*+")
 
 
@@ -167,7 +167,7 @@ class KnownNames:
 
 
 def _with_spaces_around_latin(text: str) -> str:
-    return text if text.isascii() else _CJK_RUN.sub(r" \g<0> ", text)
+    return text if text.isascii() else re.sub(_CJK_RUN, r" \g<0> ", text)
 
 
 def _with_spaces_for_marks(text: str) -> str:
