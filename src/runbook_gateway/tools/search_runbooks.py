@@ -17,7 +17,7 @@ from runbook_gateway.tools.reading_rules import READING_RULES
 from runbook_gateway.tools.results import Pointer
 from runbook_gateway.tools.tool import Cost, Tool
 from runbook_gateway.tools.unasked_readings import hit_reading
-from runbook_gateway.tools.view import MASKED, CallerView, point_at
+from runbook_gateway.tools.view import MASKED, CallerView
 
 _MAX_QUERY_CHARS = 10_000
 _MAX_REPHRASINGS = 5
@@ -116,7 +116,7 @@ def search_runbooks(view: CallerView, arguments: SearchArguments) -> SearchResul
         reading = hit_reading(view, hits[0])
         if "limit" not in arguments.model_fields_set:
             hits = _closest(hits)
-    results = [_described(hit, first=hits[0]) for hit in hits]
+    results = [_described(view, hit, first=hits[0]) for hit in hits]
     if reading and _repeats(reading, hits[0].summary):
         results[0]["summary"] = None
 
@@ -148,7 +148,7 @@ def _repeats(reading: Reading, summary: Quote) -> bool:
     return summary.text.removesuffix(" …") in one_line(opening)
 
 
-def _described(hit: Hit, first: Hit) -> SearchHit:
+def _described(view: CallerView, hit: Hit, first: Hit) -> SearchHit:
     """Behind a strong hit, a title is enough. Elsewhere, a snippet is left out if it only repeats the summary."""
     summary = hit.summary if hit is first or first.match != "strong" else None
     snippet = hit.snippet
@@ -160,7 +160,7 @@ def _described(hit: Hit, first: Hit) -> SearchHit:
     if snippet and snippet.include:
         citations["snippet_citation"] = str(snippet.include.citation(hit.entry.id))
     return {
-        **point_at(hit.entry, hit.section),
+        **view.pointer(hit.entry, hit.section),
         "summary": summary.text if summary else None,
         "snippet": snippet.text if snippet else None,
         "match": hit.match,

@@ -37,6 +37,14 @@ class CallerView:
         self.history = History(catalog)
         self._ready = ready
         self._reviewed: CallerView | None = None
+        self._pointers: dict[tuple[Entry, int | None], Pointer] = {}
+
+    def pointer(self, entry: Entry, section: Section | None) -> Pointer:
+        """Gives what `point_at` does, which every search would otherwise work out again for each of its hits."""
+        key = (entry, section.start if section else None)
+        if key not in self._pointers:
+            self._pointers[key] = point_at(entry, section)
+        return self._pointers[key]
 
     def over(self, catalog: Catalog) -> "CallerView":
         return CallerView(catalog, self.policy, self.searcher, self._ready)
