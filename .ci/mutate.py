@@ -24,13 +24,17 @@ class Area(NamedTuple):
 
 
 AREAS = {
-    "text": Area("ids documents/masking documents/quotes", "ids masking quotes"),
+    "text": Area("ids documents/masking documents/token_shapes documents/quotes", "ids masking quotes"),
     "catalog": Area("catalog/catalog catalog/compiling", "catalog compiling page_kinds"),
     "access": Area("tools/access tools/view", "access catalog stored_citations view"),
-    "files": Area("catalog/file_owners catalog/file_scope tools/file_citations", "attachments includes"),
+    "files": Area("catalog/file_owners catalog/file_scope tools/file_citations", "attachments hidden_files includes"),
     "reviewed": Area("catalog/standing", "reviewed"),
     "history": Area("catalog/history tools/citations tools/revisions", "access history reviewed stored_citations"),
     "verifying": Area("tools/verify_citation", "includes reviewed sections verifying"),
+    "commands": Area(
+        "documents/commands/checking documents/commands/alignment documents/commands/procedures",
+        "adapted_commands commands procedures",
+    ),
     "incidents": Area(
         "incidents/lifecycle incidents/record incidents/journal incidents/retries incidents/steps", "incidents"
     ),
