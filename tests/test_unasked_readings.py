@@ -24,6 +24,16 @@ def test_a_section_brings_the_opening_of_its_page(folder):
     assert folder.verify(warning.split()[-1].removesuffix("."), CAUTION)["quote_found"]
 
 
+@pytest.mark.parametrize("directive", ['--8<-- "_caution.md"', "[!INCLUDE [caution](_caution.md)]"])
+def test_a_warning_that_is_included_at_the_top_comes_with_a_section(folder, directive):
+    later = '## Other\n\n--8<-- "_other.md"'
+    text = page("A", f"{directive}\n\n## DiskFull\n\nGrow it.\n\n{later}")
+    folder.write({"a.md": text, "_caution.md": CAUTION + "\n", "_other.md": "Wait.\n"})
+    [included] = read_section(folder, "diskfull")["includes"]
+    assert included["text"].strip() == CAUTION
+    assert folder.verify(included["citation"], CAUTION)["quote_found"]
+
+
 def test_a_whole_page_is_read_as_read_runbook_reads_it(folder):
     folder.write({"a.md": page("A", f"{CAUTION}\n\n## Fix\n\nGrow it.")})
     assert read_section(folder, None) == folder.read("a")

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.link_lists import is_link_line
@@ -13,8 +14,15 @@ _CODE = re.compile(r"```|~~~|<pre|\A {4}")
 _SENTENCE_END = re.compile(r"[.!?:](?=\s)|\n")
 
 
-def preamble_of(document: Document, before: int) -> str | None:
-    """Gives the first words below the title, as written. None if nothing is said before this offset."""
+class Preamble(NamedTuple):
+    # This is None if nothing is said there.
+    text: str | None
+    # The top of the page as far as the text goes, with the blocks that it passes over.
+    reach: range
+
+
+def preamble_of(document: Document, before: int) -> Preamble:
+    """Gives the first words below the title, as written, if they stand before this offset."""
     headings = {section.start for section in document.outline.sections}
     edges = [*(start for start in document.outline.breaks if start < before), before]
     start = end = None
@@ -27,7 +35,9 @@ def preamble_of(document: Document, before: int) -> str | None:
             end = _last_sentence_end(document, block_start, start + PREAMBLE_CHARS) or end
             break
         end = block_start + len(block)
-    return document.body[start:end].strip() if end else None
+    if not end:
+        return Preamble(None, range(min(before, PREAMBLE_CHARS)))
+    return Preamble(document.body[start:end].strip(), range(end))
 
 
 def _says_nothing(block: str) -> bool:

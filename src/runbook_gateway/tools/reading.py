@@ -13,6 +13,7 @@ from runbook_gateway.documents.header import Status
 from runbook_gateway.documents.markdown.outline import Section, slug
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.documents.paging import PAGE_CHARS, best_cut, pages
+from runbook_gateway.documents.preamble import Preamble
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.text import nearest, shorten, some
@@ -105,12 +106,18 @@ def reading_of(
 
 
 def limited_reading(
-    view: CallerView, entry: Entry, revision: Revision | None, section: Section | None, span: range, max_chars: int
+    view: CallerView,
+    entry: Entry,
+    revision: Revision | None,
+    section: Section | None,
+    span: range,
+    max_chars: int,
+    preamble: Preamble | None = None,
 ) -> Reading:
     """Reads as much of the span as fits, and gives a cursor for the rest of it."""
     document = view.document(entry, revision)
     end = span.stop if len(span) <= max_chars else best_cut(document, span.start, max_chars)
-    reading = span_reading(view, entry, revision, section, range(span.start, end), max_chars)
+    reading = span_reading(view, entry, revision, section, range(span.start, end), max_chars, preamble=preamble)
     go_on_with(reading, document, section, range(end, span.stop))
     return reading
 
@@ -130,6 +137,7 @@ def span_reading(
     span: range,
     max_chars: int | None,
     lists_sections: bool = True,
+    preamble: Preamble | None = None,
 ) -> Reading:
     """The text at these offsets, cited as `section`. Its includes get what it leaves of `max_chars`."""
     document = view.document(entry, revision)
@@ -144,6 +152,10 @@ def span_reading(
 
     all_includes = includes_of(view, entry, revision, document)
     includes = within(all_includes, span)
+    if preamble:
+        # Many pages share one warning by including it at their top.
+        above = [include for include in within(all_includes, preamble.reach) if not include.directive.is_in_code]
+        includes = (*above, *includes)
     included = included_texts(cited_id, includes)
     warnings += include_warnings(entry, includes, is_current=document is entry.document)
     warnings += fence_warnings(document, span)
@@ -166,7 +178,7 @@ def span_reading(
         "revision": document.label,
         "citation": str(Citation(cited_id, document.digest, section.in_citation if section else None)),
         "warnings": list(dict.fromkeys(warnings)),
-        "preamble": None,
+        "preamble": preamble.text if preamble else None,
         "text": document.body[span.start : span.stop],
         "includes": included,
         "parents": _parent_titles(document, section),

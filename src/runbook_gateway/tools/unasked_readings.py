@@ -22,7 +22,7 @@ def section_reading(view: CallerView, entry: Entry, section: Section | None, max
     """Reads the section that an alert leads to, or the whole page. Its text and includes share `max_chars`."""
     document = entry.document
     span = range(section.start, section.end) if section else range(len(document.body))
-    reading = limited_reading(view, entry, None, section, span, max_chars)
+    reading = limited_reading(view, entry, None, section, span, max_chars, preamble_of(document, before=span.start))
     _mark_as_part(reading, entry, range(span.start, span.start + len(reading["text"])))
     return reading
 
@@ -35,7 +35,10 @@ def hit_reading(view: CallerView, hit: Hit) -> Reading:
     assert hit.focus
     procedure = procedure_at(document, hit.focus.offset, hit.focus.is_whole_page)
     cited = _enclosing_section(document, procedure.whole if procedure.is_end_certain else procedure.shown)
-    reading = span_reading(view, hit.entry, None, cited, procedure.shown, PAGE_CHARS, lists_sections=False)
+    preamble = preamble_of(document, before=procedure.shown.start)
+    reading = span_reading(
+        view, hit.entry, None, cited, procedure.shown, PAGE_CHARS, lists_sections=False, preamble=preamble
+    )
     reading["sections"] = [name_of(section) for section in _nearest_main_sections(document, procedure.shown.start)]
     _mark_as_part(reading, hit.entry, procedure.shown)
     if procedure.shown.start > procedure.whole.start:
@@ -73,7 +76,6 @@ def _mark_as_part(reading: Reading, entry: Entry, shown: range) -> None:
     if not document.body[: shown.start].strip() and not document.body[shown.stop :].strip():
         return
     warning = f"This is only a part of a page of {len(document.body):,} characters."
-    reading["preamble"] = preamble_of(document, before=shown.start)
     if reading["preamble"]:
         warning += f" `preamble` is how it opens; cite that as {Citation(entry.id, document.digest)}."
     reading["warnings"].append(warning)
