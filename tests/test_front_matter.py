@@ -121,3 +121,19 @@ def test_the_title_is_the_first_top_heading(body, title):
 def test_an_alert_of_a_broken_file_gets_the_cause(folder, top):
     folder.write({"a.md": top + BODY})
     assert folder.ask("find_runbook_for_alert", alert="Sealed")["error"] == "runbook_invalid"
+
+
+@pytest.mark.parametrize(
+    ("front", "status"),
+    [
+        ("---\ndraft: true\n---", "draft"),
+        ("+++\ndraft = true\n+++", "draft"),
+        ("---\npublished: False\n---", "draft"),
+        ("---\ndraft: false\npublished: 2026-11-03\n---", "active"),
+        ("---\ndraft: true\nstatus: active\n---", "active"),
+    ],
+)
+def test_a_page_that_its_site_does_not_publish_is_a_draft(folder, front, status):
+    reading = folder.write({"a.md": f"{front}\n# A\n\nGrow it.\n"}).read("a")
+    assert reading["status"] == status
+    assert any("is a draft" in warning for warning in reading["warnings"]) == (status == "draft")

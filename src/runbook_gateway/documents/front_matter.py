@@ -251,7 +251,7 @@ def _with_defaults(values: dict[str, Any], dialect: Dialect) -> dict[str, Any]:
 
 def _status(values: dict[str, Any], lines: dict[str, int], problems: list[Problem]) -> str:
     """One of our statuses. Another tool's counts as active, and adds a warning to `problems`."""
-    written = str(values.get("status", "active")).strip()
+    written = str(values.get("status", "draft" if _is_unpublished(values) else "active")).strip()
     if written.lower() in _STATUSES:
         return written.lower()
     unknown = f"The status {shorten(written, 40)!r} is unknown"
@@ -260,6 +260,11 @@ def _status(values: dict[str, Any], lines: dict[str, int], problems: list[Proble
         raise _Invalid(lines["status"], f"{unknown}, and may mean that this must not be followed. {choices}")
     problems.append(Problem("unknown-status", lines["status"], f"{unknown}, so this is served as active. {choices}"))
     return "active"
+
+
+def _is_unpublished(values: dict[str, Any]) -> bool:
+    """Hugo and Docusaurus keep a page off the site with the first of these keys, and Jekyll with the second."""
+    return str(values.get("draft")).lower() == "true" or str(values.get("published")).lower() == "false"
 
 
 def _validated(values: dict[str, Any], lines: dict[str, int]) -> FrontMatter:
