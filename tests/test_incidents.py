@@ -369,7 +369,7 @@ def test_an_outage_never_stops_reads_and_passes(site, serve):
     until(lambda: server.http.get("/healthz").json()["status"] == "ok")
 
 
-IMPATIENCE = "from runbook_gateway.server import incident_tools; incident_tools._STORE_SECONDS = 0.2"
+IMPATIENCE = "from runbook_gateway.server.protocol import incident_tools; incident_tools._STORE_SECONDS = 0.2"
 
 
 def test_a_store_that_hangs_holds_up_neither_callers_nor_health(site, serve, tmp_path):

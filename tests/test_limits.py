@@ -48,7 +48,7 @@ def read_until_closed(connection):
 
 IMPATIENT_GATEWAY = """
 from runbook_gateway.cli import main
-from runbook_gateway.server import connections
+from runbook_gateway.server.http import connections
 connections.CLIENT_SECONDS = 1.5
 main()
 """

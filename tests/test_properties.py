@@ -17,7 +17,7 @@ from runbook_gateway.documents.document import parse_document
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, RunbookId
 from runbook_gateway.review.check import check
-from runbook_gateway.server import resources
+from runbook_gateway.server.protocol import resources
 from runbook_gateway.sources.commits import parse_log
 from runbook_gateway.sources.forge import Forge
 from runbook_gateway.sources.git import GitError

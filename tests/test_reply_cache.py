@@ -12,7 +12,7 @@ import pytest
 from support import COMMAND, modern, page, tokens, until
 
 from runbook_gateway.server import reply_cache
-from runbook_gateway.server.unanswered import Unanswered
+from runbook_gateway.server.stdio.unanswered import Unanswered
 
 SWITCH = [{"RUNBOOK_GATEWAY_REPLY_CACHE": value} for value in ("true", "false")]
 CALLS = [("read_runbook", {"service": name}) for name in ("a", "a", "b", "nope")]

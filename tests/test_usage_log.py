@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import FORGE_TOKEN, PROJECT, ask, both_eras, page, tokens, until, use
 
-from runbook_gateway.server.prompts import PROMPTS
+from runbook_gateway.server.protocol.prompts import PROMPTS
 from runbook_gateway.tools.table import TOOLS
 from runbook_gateway.usage.format import UsageLine
 from runbook_gateway.usage.lookups import DESCRIBERS, lookup_of

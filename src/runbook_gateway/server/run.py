@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from runbook_gateway.line_queue import LineQueue
 from runbook_gateway.runtime.runtime import Runtime
-from runbook_gateway.server.handlers import Handlers
 from runbook_gateway.server.logs import Logs
+from runbook_gateway.server.protocol.handlers import Handlers
 from runbook_gateway.settings import Settings
 
 if TYPE_CHECKING:
-    from runbook_gateway.server.incident_tools import IncidentTools
+    from runbook_gateway.server.protocol.incident_tools import IncidentTools
 
 # Background parsing holds the interpreter this long at a time, so it is what a read may have to wait.
 _SWITCH_SECONDS = 0.0005
@@ -23,12 +23,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 5000
 def run(runtime: Runtime, over_http: bool, stderr: LineQueue) -> None:
     """Serve until the client leaves or a signal comes. Raises SetupError."""
     if over_http:
-        from runbook_gateway.server.exposure import refuse_unsafe
-        from runbook_gateway.server.http import serve_http as serve
+        from runbook_gateway.server.http.exposure import refuse_unsafe
+        from runbook_gateway.server.http.serving import serve_http as serve
 
         refuse_unsafe(runtime.settings)
     else:
-        from runbook_gateway.server.stdio import serve_stdio as serve
+        from runbook_gateway.server.stdio.serving import serve_stdio as serve
     if sys.platform == "win32":
         new_event_loop = asyncio.new_event_loop
     else:
@@ -55,6 +55,6 @@ def run(runtime: Runtime, over_http: bool, stderr: LineQueue) -> None:
 def _incident_tools(settings: Settings, over_http: bool) -> "IncidentTools | None":
     if not settings.incidents:
         return None
-    from runbook_gateway.server.incident_tools import IncidentTools
+    from runbook_gateway.server.protocol.incident_tools import IncidentTools
 
     return IncidentTools(settings, over_http)

@@ -12,16 +12,16 @@ from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import parse_uri
 from runbook_gateway.runtime.runtime import Runtime
-from runbook_gateway.server import resources
-from runbook_gateway.server.answering import Answerer, Question
-from runbook_gateway.server.completions import chosen_runbook, completer_for
 from runbook_gateway.server.logs import Logs
-from runbook_gateway.server.notifications import Notifier
-from runbook_gateway.server.prompts import PROMPTS
+from runbook_gateway.server.protocol import resources
+from runbook_gateway.server.protocol.answering import Answerer, Question
+from runbook_gateway.server.protocol.completions import chosen_runbook, completer_for
+from runbook_gateway.server.protocol.notifications import Notifier
+from runbook_gateway.server.protocol.prompts import PROMPTS
+from runbook_gateway.server.protocol.results import protocol_error, tool_error, tool_result
+from runbook_gateway.server.protocol.schemas import definition_of, with_choices
+from runbook_gateway.server.protocol.workers import Workers
 from runbook_gateway.server.request_record import SCOPE_KEY, Context, RequestRecord, is_handshake_era, is_over_http
-from runbook_gateway.server.results import protocol_error, tool_error, tool_result
-from runbook_gateway.server.schemas import definition_of, with_choices
-from runbook_gateway.server.workers import Workers
 from runbook_gateway.tools.access import local_caller
 from runbook_gateway.tools.instructions import INSTRUCTIONS
 from runbook_gateway.tools.table import TOOLS
@@ -29,7 +29,7 @@ from runbook_gateway.tools.tool import Cost, costing
 from runbook_gateway.tools.view import CallerView
 
 if TYPE_CHECKING:
-    from runbook_gateway.server.incident_tools import IncidentTools
+    from runbook_gateway.server.protocol.incident_tools import IncidentTools
 
 NAME = "runbook-gateway"
 _MAX_SERVICES_IN_ENUM = 200

@@ -8,7 +8,7 @@ from typing import Any
 from mcp_types.methods import SPEC_CLIENT_METHODS
 
 from runbook_gateway.line_queue import LineQueue
-from runbook_gateway.server.metrics import Metrics
+from runbook_gateway.server.http.metrics import Metrics
 from runbook_gateway.server.request_record import RequestRecord
 
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?P<trace_id>[0-9a-f]{32})-[0-9a-f]{16}-")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from runbook_gateway.server.whole_replies import WholeReply
+from runbook_gateway.server.http.whole_replies import WholeReply
 
 # To send a whole request, or to read some more of a reply.
 CLIENT_SECONDS = 15

@@ -13,11 +13,11 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import ResourceUpdated, ServerEvent
 from mcp.shared.subscriptions import event_to_notification
 
-from runbook_gateway.server.handlers import Handlers
-from runbook_gateway.server.notifications import Audience, Watched, refuse_too_many_uris
-from runbook_gateway.server.pipes import open_pipes
+from runbook_gateway.server.protocol.handlers import Handlers
+from runbook_gateway.server.protocol.notifications import Audience, Watched, refuse_too_many_uris
 from runbook_gateway.server.reply_cache import Replayed, ReplyCache
 from runbook_gateway.server.request_record import Context, is_handshake_era
+from runbook_gateway.server.stdio.pipes import open_pipes
 
 
 class _HandshakeSubscriptions:

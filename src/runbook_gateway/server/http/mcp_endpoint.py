@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from runbook_gateway.server.audit import Audit
-from runbook_gateway.server.floods import FloodBrake
-from runbook_gateway.server.gate import Gate
-from runbook_gateway.server.handlers import Handlers
+from runbook_gateway.server.http.audit import Audit
+from runbook_gateway.server.http.floods import FloodBrake
+from runbook_gateway.server.http.gate import Gate
 from runbook_gateway.server.messages import decode, is_request, parameter
+from runbook_gateway.server.protocol.handlers import Handlers
 from runbook_gateway.server.reply_cache import CacheKey, ReplyCache
 from runbook_gateway.server.request_record import SCOPE_KEY, RequestRecord
 from runbook_gateway.tools.access import Caller

@@ -8,9 +8,9 @@ from typing import Any
 import jwt
 from cachetools import TTLCache
 
-from runbook_gateway.server.claims import Claims, caller_from
-from runbook_gateway.server.denial import Denied
-from runbook_gateway.server.signing_keys import Key, SigningKeys
+from runbook_gateway.server.sign_in.claims import Claims, caller_from
+from runbook_gateway.server.sign_in.denial import Denied
+from runbook_gateway.server.sign_in.signing_keys import Key, SigningKeys
 from runbook_gateway.settings import AccessRule, AuthSettings, OidcSettings, StaticToken
 from runbook_gateway.tools.access import Caller, grants
 

@@ -16,11 +16,11 @@ from runbook_gateway.incidents.record import IncidentRecorder
 from runbook_gateway.incidents.retries import fingerprint_of
 from runbook_gateway.incidents.stores import open_store
 from runbook_gateway.incidents.tools import TOOLS, ConfirmArguments, IncidentArguments
-from runbook_gateway.server import confirmation
-from runbook_gateway.server.prompts import required
+from runbook_gateway.server.protocol import confirmation
+from runbook_gateway.server.protocol.prompts import required
+from runbook_gateway.server.protocol.results import tool_result
+from runbook_gateway.server.protocol.workers import Workers
 from runbook_gateway.server.request_record import SCOPE_KEY, Context, RequestRecord
-from runbook_gateway.server.results import tool_result
-from runbook_gateway.server.workers import Workers
 from runbook_gateway.settings import Settings
 from runbook_gateway.shared_key import shared_key
 from runbook_gateway.tools.tool import Cost

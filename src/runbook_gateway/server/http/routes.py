@@ -9,12 +9,12 @@ from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
 from runbook_gateway.loopback import address_in
-from runbook_gateway.server.audit import Audit
-from runbook_gateway.server.exposure import allow_lists, own_url
-from runbook_gateway.server.gate import Gate
-from runbook_gateway.server.handlers import Handlers
-from runbook_gateway.server.mcp_endpoint import McpEndpoint
-from runbook_gateway.server.metrics import Metrics
+from runbook_gateway.server.http.audit import Audit
+from runbook_gateway.server.http.exposure import allow_lists, own_url
+from runbook_gateway.server.http.gate import Gate
+from runbook_gateway.server.http.mcp_endpoint import McpEndpoint
+from runbook_gateway.server.http.metrics import Metrics
+from runbook_gateway.server.protocol.handlers import Handlers
 from runbook_gateway.settings import AuthSettings, HttpSettings
 
 _METADATA_PATH = "/.well-known/oauth-protected-resource"

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from runbook_gateway.server.denial import Denied
+from runbook_gateway.server.sign_in.denial import Denied
 
 logger = logging.getLogger(__name__)
 # A JSON Web Key.

@@ -8,7 +8,7 @@ import asyncio
 import logging
 import random
 
-from runbook_gateway.server.rate_limit import RateLimit
+from runbook_gateway.server.http.rate_limit import RateLimit
 
 logger = logging.getLogger(__name__)
 PROMPT_REFUSALS_PER_SECOND = 50

@@ -10,10 +10,10 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from runbook_gateway.errors import SetupError
-from runbook_gateway.server.connections import LimitedConnection, room_for_connections
-from runbook_gateway.server.exposure import listed_origins, own_url
-from runbook_gateway.server.handlers import Handlers
-from runbook_gateway.server.routes import Application
+from runbook_gateway.server.http.connections import LimitedConnection, room_for_connections
+from runbook_gateway.server.http.exposure import listed_origins, own_url
+from runbook_gateway.server.http.routes import Application
+from runbook_gateway.server.protocol.handlers import Handlers
 from runbook_gateway.settings import HttpSettings
 
 logger = logging.getLogger(__name__)

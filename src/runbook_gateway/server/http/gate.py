@@ -8,11 +8,11 @@ from pydantic import AnyHttpUrl
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from runbook_gateway.server.denial import Denied
-from runbook_gateway.server.exposure import allow_lists, own_url
-from runbook_gateway.server.rate_limit import RateLimit
+from runbook_gateway.server.http.exposure import allow_lists, own_url
+from runbook_gateway.server.http.rate_limit import RateLimit
 from runbook_gateway.server.request_record import RequestRecord
-from runbook_gateway.server.sign_in import SignIn
+from runbook_gateway.server.sign_in.bearer_tokens import SignIn
+from runbook_gateway.server.sign_in.denial import Denied
 from runbook_gateway.settings import AuthSettings, Settings
 from runbook_gateway.tools.access import Caller
 

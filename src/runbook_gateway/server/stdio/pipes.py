@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from runbook_gateway.server.messages import Message, decode
 from runbook_gateway.server.reply_cache import CacheKey, Replayed, ReplyCache
-from runbook_gateway.server.unanswered import Unanswered
+from runbook_gateway.server.stdio.unanswered import Unanswered
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
 # Past this, no more requests are taken until the client reads. Roomy, for scripts that ask everything first.

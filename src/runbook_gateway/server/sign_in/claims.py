@@ -3,7 +3,7 @@
 from typing import Any
 
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.server.denial import Denied
+from runbook_gateway.server.sign_in.denial import Denied
 from runbook_gateway.settings import AccessRule, OidcSettings
 from runbook_gateway.tools.access import Caller, grants
 

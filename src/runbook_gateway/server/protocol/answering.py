@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from runbook_gateway.errors import Refusal
 from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.server.logs import Logs
-from runbook_gateway.server.workers import Workers
+from runbook_gateway.server.protocol.workers import Workers
 from runbook_gateway.tools.access import Caller
 from runbook_gateway.tools.tool import Cost
 from runbook_gateway.tools.view import CallerView

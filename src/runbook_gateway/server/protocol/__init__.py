@@ -1,0 +1,1 @@
+"""MCP's methods, which are the same on both transports."""
