@@ -41,7 +41,7 @@ schema: .venv/installed
 	for name in front-matter config; do $(BIN)/runbook-gateway schema $$name > schema/$$name.schema.json; done
 
 fuzz: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/test_properties*.py
+	$(BIN)/pytest -q -n auto --hypothesis-profile=fuzz tests/*/test_properties*.py
 	$(BIN)/python benchmarks/worst_cases.py
 
 # ARGS names the areas, which .ci/mutate.py lists. By default, all.

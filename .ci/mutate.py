@@ -42,7 +42,7 @@ AREAS = {
 
 
 def settings_for(area: Area) -> str:
-    tests = [f"tests/test_{name}.py" for name in area.tests.split()]
+    tests = [str(path) for name in area.tests.split() for path in Path("tests").glob(f"*/test_{name}.py")]
     settings = {
         "source_paths": ["src/runbook_gateway"],
         "process_isolation": "forkserver",

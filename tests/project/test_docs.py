@@ -76,4 +76,4 @@ def test_every_rule_of_check_is_documented(rule):
 
 @pytest.mark.parametrize("rule", SEVERITIES)
 def test_every_rule_of_check_is_tested(rule):
-    assert any(f'"{rule}"' in path.read_text() for path in PROJECT.glob("tests/test_*.py"))
+    assert any(f'"{rule}"' in path.read_text() for path in PROJECT.glob("tests/*/test_*.py"))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import Folder, ask
 
-SITES = Path(__file__).parent / "sites"
+SITES = Path(__file__).parent.parent / "sites"
 HOST = "https://docs.example.com/ops"
 # The folder of each site's pages, and the path under HOST at which that folder is published.
 FOLDERS = {

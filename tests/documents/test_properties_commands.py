@@ -3,10 +3,10 @@
 import re
 import subprocess
 
+from generated_text import texts
 from hypothesis import given
 from hypothesis import strategies as st
 from test_commands import BAD_VALUES, checked, is_found
-from test_properties import texts
 
 ARGUMENTS = [
     "get", "--dry-run", "-n", "--tail=5", "'a b'", "<pod>", "pod/<pod>", "--node=$NODE", '"${NS}"', "'<pod>-1'",

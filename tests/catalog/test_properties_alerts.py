@@ -5,10 +5,10 @@ import json
 
 import pytest
 import yaml
+from generated_text import texts
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ask, linked, page, rules
-from test_properties import texts
 
 from runbook_gateway.documents.alerts.rules import parse_rule_file
 

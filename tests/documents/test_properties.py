@@ -6,6 +6,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
+from generated_text import texts
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ask, page
@@ -22,12 +23,6 @@ from runbook_gateway.sources.commits import parse_log
 from runbook_gateway.sources.forge import Forge
 from runbook_gateway.sources.git import GitError
 from runbook_gateway.sources.lineage import replay
-
-
-def texts(*pieces, size=8):
-    """Text made mostly of pieces that mean something to the parser."""
-    return st.lists(st.sampled_from(pieces) | st.sampled_from(pieces) | st.text(max_size=3), max_size=size).map("".join)
-
 
 names = texts(
     *"db a restore secret .. / \\ .md %2e %2f % @ # ? * \0 - HEAD : . 0 1 0123456789ab from: ' \"".split(" "), size=5
