@@ -21,7 +21,7 @@ def test_it_passes_actionlint():
 
 
 def test_its_commands(repo, tmp_path):
-    repo.commit({"a.md": page("A")})
+    repo.commit({"a.md": page("A"), "b.md": page("B", owner="team-b")})
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "python"], check=True)
     gh = tmp_path / "python/bin/gh"
     gh.write_text(GH)
