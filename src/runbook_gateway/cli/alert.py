@@ -8,11 +8,11 @@ from runbook_gateway.cli.opening import open_view
 from runbook_gateway.cli.options import alerts_option, json_option, with_alert_rules, with_settings
 from runbook_gateway.cli.output import say, say_json, table, warn
 from runbook_gateway.cli.readings import print_reading
-from runbook_gateway.documents.alerts.notifications import MAX_BYTES
+from runbook_gateway.documents.alerts.alert import MAX_BYTES
 from runbook_gateway.errors import Refusal, SetupError
 from runbook_gateway.settings import Settings
 from runbook_gateway.tools.alert_misses import AlertCandidate
-from runbook_gateway.tools.find_runbook_for_alert import AlertResult
+from runbook_gateway.tools.alert_results import AlertResult
 from runbook_gateway.tools.read_runbook import read_whole
 from runbook_gateway.tools.table import run_tool
 

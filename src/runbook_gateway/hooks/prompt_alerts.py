@@ -2,8 +2,8 @@
 
 from runbook_gateway.catalog.alerts.lookups import Lookup, look_up
 from runbook_gateway.catalog.alerts.router import Match
+from runbook_gateway.documents.alerts.alert import MAX_BYTES
 from runbook_gateway.documents.alerts.names import words_of
-from runbook_gateway.documents.alerts.notifications import MAX_BYTES
 from runbook_gateway.tools.view import CallerView
 
 

@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from runbook_gateway.catalog.alerts.router import AlertRouter
 from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.history import History, unavailable
 from runbook_gateway.catalog.links.resolver import LinkResolver
@@ -22,6 +23,9 @@ from runbook_gateway.sources.git import GitError
 from runbook_gateway.text import shorten
 from runbook_gateway.tools.results import Described, Pointer
 
+if TYPE_CHECKING:
+    from runbook_gateway.catalog.alerts.router import AlertRouter
+
 MASKED = "A credential in this runbook is masked as REDACTED_CREDENTIAL. Ask its owner for the real value."
 TITLE_CHARS = 200
 
@@ -33,11 +37,16 @@ class CallerView:
         self.policy = policy
         self.searcher = searcher
         self.links = LinkResolver(catalog)
-        self.alerts = AlertRouter(catalog, self.links)
         self.history = History(catalog)
         self._ready = ready
         self._reviewed: CallerView | None = None
         self._pointers: dict[tuple[Entry, int | None], Pointer] = {}
+
+    @cached_property
+    def alerts(self) -> "AlertRouter":
+        from runbook_gateway.catalog.alerts.router import AlertRouter  # kept off the path to a first read
+
+        return AlertRouter(self.catalog, self.links)
 
     def pointer(self, entry: Entry, section: Section | None) -> Pointer:
         """Gives what `point_at` does, which every search would otherwise work out again for each of its hits."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from runbook_gateway.catalog.alerts.globs import AlertGlobs
 from runbook_gateway.catalog.alerts.known_names import KnownNames
@@ -13,6 +13,7 @@ from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.includes import flattened
 from runbook_gateway.catalog.links.resolver import LinkResolver, Target
 from runbook_gateway.catalog.state import Entry
+from runbook_gateway.documents.alerts.alert import MatchedBy
 from runbook_gateway.documents.alerts.globs import is_glob
 from runbook_gateway.documents.alerts.link_templates import labels_used
 from runbook_gateway.documents.alerts.names import name_in, name_key, parts_of
@@ -21,7 +22,6 @@ from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.ids import fold, is_index
 from runbook_gateway.text import nearest
 
-MatchedBy = Literal["runbook_url", "alerts", "alert_rule", "file_name", "heading"]
 Labels = Mapping[str, Any]
 # A heading such as Impact stands on every page, and each would have to be parsed.
 _MAX_PAGES_BY_HEADING = 50

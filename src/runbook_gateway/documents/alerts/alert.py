@@ -6,6 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from runbook_gateway.documents.alerts.rules import link_in
 
+# The size of a whole notification.
+MAX_BYTES = 64 * 1024
+# What leads from an alert to a runbook.
+MatchedBy = Literal["runbook_url", "alerts", "alert_rule", "file_name", "heading"]
 FoundBy = Literal[
     # A format that we know has it in the place for a name.
     "format",

@@ -13,7 +13,6 @@ from runbook_gateway.documents.alerts.plain_text import plain_text, with_plain_l
 from runbook_gateway.documents.alerts.states import has_resolved_field
 from runbook_gateway.ids import nfc
 
-MAX_BYTES = 64 * 1024
 _MAX_DEPTH = 30
 _JSON_STARTS_WITHIN_CHARS = 200
 _MAX_DESCRIPTION_LINKS = 10
