@@ -118,7 +118,7 @@ class Benchmarks:
             row(work, ours[0], "a second", peer, theirs[0])
             row(work + ", p99", ours[1], "ms", peer, theirs[1])
 
-    def commands(self) -> None:
+    def cli(self) -> None:
         (self.usual / corpus.path_of(9)).write_text(corpus.runbook(9) + "An edit.\n")
         for command in (
             "show service-0/Alert7",
@@ -250,14 +250,14 @@ class Benchmarks:
                         )
 
 
-OWN_PARTS = ["start", "stdio", "http", "commands", "live", "scale", "extremes", "incidents"]
+OWN_PARTS = ["start", "stdio", "http", "cli", "live", "scale", "extremes", "incidents"]
 # Each speed_NAME.py beside this file is a part too.
 PARTS = OWN_PARTS + sorted(path.stem.removeprefix("speed_") for path in HERE.glob("speed_*.py"))
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--runbooks", type=Path, help="a folder of real runbooks, for `search`")
+    parser.add_argument("--runbooks", type=Path, help="a folder of real runbooks, for `search` and `errand`")
     parser.add_argument("--queries", type=Path, help="their queries, as for search_quality.py")
     options = parser.parse_args()
     print("| work | gateway | beside | ratio |\n|---|---|---|---|")
