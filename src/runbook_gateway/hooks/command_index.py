@@ -31,7 +31,7 @@ _SENTENCE = re.compile(r"(?:[A-Za-z']+,? ){5}")
 _NAMES_IN_BRACKETS = re.compile(r"(?<!\$)\(\s*\w+(?:\s*,\s*\w+)*\s*\)")
 
 
-class Line(NamedTuple):
+class ProgramLine(NamedTuple):
     """A raw line that holds a program's name."""
 
     before: str
@@ -60,12 +60,12 @@ class CommandIndex:
         pages = _best_pages(fitting, _PAGES_THAT_MAY_FIT) + _best_pages(near, _PAGES_THAT_ARE_NEAR)
         return list(dict.fromkeys(pages))
 
-    def _pages_by_shape(self, program: str, proposal: str) -> dict[Line, list[Entry]]:
+    def _pages_by_shape(self, program: str, proposal: str) -> dict[ProgramLine, list[Entry]]:
         """A shape is a line without the names of its placeholders, unless the proposal has it letter for letter."""
-        shapes: dict[Line, list[Entry]] = {}
+        shapes: dict[ProgramLine, list[Entry]] = {}
         for line, entries in self._lines_with(program).items():
             rest = line.rest if line.rest in proposal else _PLACEHOLDER_OR_COMMENT.sub("\0", line.rest)
-            pages = shapes.setdefault(Line(line.before.strip(), rest), [])
+            pages = shapes.setdefault(ProgramLine(line.before.strip(), rest), [])
             for entry in entries:
                 if entry.is_served and entry not in pages and len(pages) < _PAGES_FOR_ONE_SHAPE:
                     pages.append(entry)
@@ -86,18 +86,18 @@ class CommandIndex:
                 yield from (entry for entry in entries if entry not in seen)
                 seen.update(entries)
 
-    def _find_lines(self, program: str) -> dict[Line, list[Entry]]:
+    def _find_lines(self, program: str) -> dict[ProgramLine, list[Entry]]:
         if not program:
             return {}
         # It starts with the name, which `re` finds much sooner than it does a boundary.
         name = re.escape(program)
         pattern = re.compile(rf"{name}(?<![\w.-]{name})(?![\w-]){_REST_OF_LINE}")
-        lines: dict[Line, list[Entry]] = {}
+        lines: dict[ProgramLine, list[Entry]] = {}
         for entry in self._entries:
             for text in (entry.document.body, *(include.text for include in flattened(entry.file.includes))):
                 for found in pattern.finditer(text):
                     before = text[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
-                    lines.setdefault(Line(before, found[0]), []).append(entry)
+                    lines.setdefault(ProgramLine(before, found[0]), []).append(entry)
         return lines
 
 
@@ -114,7 +114,7 @@ def _best_pages(scored: Iterable[tuple[float, list[Entry]]], limit: int) -> list
     return list(pages)[:limit]
 
 
-def _may_run(line: Line, program: str) -> bool:
+def _may_run(line: ProgramLine, program: str) -> bool:
     """Passes over prose, such as "when the node is down", without parsing its page."""
     if _OPENS_INLINE_CODE.search(line.before):
         return False

@@ -58,7 +58,7 @@ class IncidentRecorder:
 
     def create_incident(
         self, view: CallerView, caller: Caller, arguments: tools.CreateArguments, fingerprint: str | None = None
-    ) -> tools.Standing:
+    ) -> tools.IncidentState:
         # An alias leads to the service's current name.
         entry = view.catalog.named(RunbookId(arguments.service))
         service = entry.id.service if entry else arguments.service
@@ -177,7 +177,7 @@ class IncidentRecorder:
 
     def resolve_incident(
         self, view: CallerView, caller: Caller, arguments: tools.ResolveArguments, fingerprint: str | None = None
-    ) -> tools.Standing:
+    ) -> tools.IncidentState:
         def resolve(incident: Incident) -> Event | None:
             _require_writable(view, caller, incident)
             if incident.last_made_by(fingerprint):

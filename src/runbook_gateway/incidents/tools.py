@@ -35,12 +35,12 @@ class ResolveArguments(IncidentArguments):
     summary: Annotated[str, text_field("What happened and what fixed it.", 20_000)]
 
 
-class Standing(TypedDict):
+class IncidentState(TypedDict):
     incident_id: str
     status: IncidentStatus
 
 
-class Remediation(Standing):
+class Remediation(IncidentState):
     remediation_id: str
     citation: str
     confirmed: bool
@@ -58,7 +58,7 @@ class TimelineEvent(TypedDict):
     summary: NotRequired[str]
 
 
-class IncidentResult(Standing):
+class IncidentResult(IncidentState):
     service: str
     title: str
     alert: str | None
@@ -77,7 +77,7 @@ _IN_ORDER = (
         title="Open an incident",
         description="Start the record of an incident. Keep the incident_id.",
         arguments=CreateArguments,
-        result=Standing,
+        result=IncidentState,
     ),
     IncidentTool(
         name="get_incident",
@@ -115,7 +115,7 @@ _IN_ORDER = (
         title="Resolve an incident",
         description="Close an incident for good. It takes no more writes.",
         arguments=ResolveArguments,
-        result=Standing,
+        result=IncidentState,
     ),
 )
 TOOLS = {tool.name: tool for tool in _IN_ORDER}

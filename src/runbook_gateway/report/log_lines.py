@@ -28,7 +28,7 @@ _OUR_START = '{"format"'
 _Time = Annotated[AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))]
 
 
-class Line(TypedDict):
+class LogLine(TypedDict):
     """What the report needs from format 1."""
 
     format: Literal[1]
@@ -43,10 +43,10 @@ class Line(TypedDict):
     missed: list[str]
 
 
-_validated = TypeAdapter(Line).validator.validate_json
+_validated = TypeAdapter(LogLine).validator.validate_json
 
 
-def lines_in(path: str) -> Iterator[Line | None]:
+def lines_in(path: str) -> Iterator[LogLine | None]:
     """None for each line that is cut short or is no usage line. Raises SetupError."""
     name = "stdin" if path == STDIN else path
     try:
@@ -86,7 +86,7 @@ def _texts(stream: IO[str]) -> Iterator[str]:
             rest = stream.readline(MAX_LINE_CHARS)
 
 
-def _parsed(text: str) -> Line | None:
+def _parsed(text: str) -> LogLine | None:
     if EVENT not in text:
         return None
     # Before it may stand a time and a pod's name, or the stump of a line that a full disk cut short.
@@ -94,13 +94,13 @@ def _parsed(text: str) -> Line | None:
     if start < 0:
         start = text.find("{")
     try:
-        line: Line = _validated(text[start:])
+        line: LogLine = _validated(text[start:])
     except ValidationError:
         return _unwrapped(text[start:])
     return line
 
 
-def _unwrapped(text: str) -> Line | None:
+def _unwrapped(text: str) -> LogLine | None:
     """Docker's log files and log collectors keep each line as a string inside JSON of their own."""
     try:
         wrapper = from_json(text)

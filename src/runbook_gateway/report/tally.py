@@ -15,7 +15,7 @@ from pydantic_core import to_json
 
 from runbook_gateway.documents.alerts.names import name_key
 from runbook_gateway.errors import SetupError
-from runbook_gateway.report.log_lines import Line
+from runbook_gateway.report.log_lines import LogLine
 from runbook_gateway.usage.format import Kind
 
 # A hit that is read later than this was not found by that search.
@@ -59,7 +59,7 @@ class Tally:
         self.first_time: datetime | None = None
         self.last_time: datetime | None = None
 
-    def add(self, lines: Iterable[Line | None], since: datetime | None) -> None:
+    def add(self, lines: Iterable[LogLine | None], since: datetime | None) -> None:
         for line in lines:
             if line is None:
                 self.skipped_lines += 1
@@ -74,7 +74,7 @@ class Tally:
         if self.last_time is None or time > self.last_time:
             self.last_time = time
 
-    def _store(self, line: Line) -> None:
+    def _store(self, line: LogLine) -> None:
         if line["read"]:
             row = (line["read"], line["caller"], line["time"].timestamp())
             self._database.execute("INSERT INTO reads VALUES (?, ?, ?)", row)
@@ -83,7 +83,7 @@ class Tally:
         if line["kind"] == "search" and line["returned"] and not line["missed"]:
             self._store_lookup(line, line["text"], hits=to_json(line["returned"]).decode())
 
-    def _store_lookup(self, line: Line, text: str, hits: str | None) -> None:
+    def _store_lookup(self, line: LogLine, text: str, hits: str | None) -> None:
         text = text[:_MAX_TEXT_CHARS]
         row = (line["kind"], _key(line["kind"], text), text, line["caller"], line["time"].timestamp(), hits)
         self._database.execute("INSERT INTO lookups VALUES (?, ?, ?, ?, ?, ?)", row)

@@ -9,7 +9,7 @@ from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.errors import SetupError
 from runbook_gateway.loading.commits import at_commit
 from runbook_gateway.loading.loader import Loader
-from runbook_gateway.review.pairing import Pair, paired
+from runbook_gateway.review.pairing import RunbookPair, paired
 from runbook_gateway.sources.commit_tree import CommitTree
 from runbook_gateway.sources.git import YES_OR_NO, Repository
 
@@ -22,7 +22,7 @@ class Change:
     base_commit: str
     before: Catalog
     after: Catalog
-    pairs: list[Pair]
+    pairs: list[RunbookPair]
 
 
 def local_entries(catalog: Catalog) -> list[Entry]:

@@ -28,7 +28,7 @@ _MAX_NEEDLES = 50
 
 
 @dataclass(frozen=True)
-class Report:
+class CheckResult:
     findings: list[Finding]
     runbooks: int
     # None where no alert rules are configured.
@@ -39,13 +39,13 @@ class Report:
         return sum(found.severity == "error" for found in self.findings)
 
 
-def check(catalog: Catalog, settings: Settings) -> Report:
+def check(catalog: Catalog, settings: Settings) -> CheckResult:
     checker = LinkChecker(catalog)
     findings, coverage = _findings(checker, settings, AlertChecker(checker).own_sites(), lambda _: True)
     return _report(findings, catalog, settings, coverage)
 
 
-def check_change(change: Change, settings: Settings) -> Report:
+def check_change(change: Change, settings: Settings) -> CheckResult:
     before = LinkChecker(change.before)
     after = LinkChecker(change.after)
     own_sites = AlertChecker(before).own_sites() | AlertChecker(after).own_sites()
@@ -97,9 +97,9 @@ def _findings(
     return findings + about_alerts, coverage
 
 
-def _report(findings: list[Finding], catalog: Catalog, settings: Settings, coverage: Coverage | None) -> Report:
+def _report(findings: list[Finding], catalog: Catalog, settings: Settings, coverage: Coverage | None) -> CheckResult:
     folders = [source.folder for source in catalog.sources]
-    return Report(configured(findings, settings.check, folders), len(local_pages(catalog)), coverage)
+    return CheckResult(configured(findings, settings.check, folders), len(local_pages(catalog)), coverage)
 
 
 def _may_be_affected(change: Change) -> Callable[[Entry], bool]:

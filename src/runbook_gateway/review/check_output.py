@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import click
 
-from runbook_gateway.review.check import Report
+from runbook_gateway.review.check import CheckResult
 from runbook_gateway.review.findings import Finding
 from runbook_gateway.text import counted, one_line, printable
 
@@ -17,7 +17,7 @@ _MAX_REPEATS = 10
 _COLOURS = {"error": "red", "warning": "yellow"}
 
 
-def _summary(report: Report) -> list[str]:
+def _summary(report: CheckResult) -> list[str]:
     errors = counted(report.errors, "error")
     warnings = counted(len(report.findings) - report.errors, "warning")
     lines = [f"Checked {counted(report.runbooks, 'runbook')}: {errors}, {warnings}."]
@@ -40,7 +40,7 @@ def _explanation(found: Finding) -> str:
     return f"{_plain(found.message)} [{found.kind}]"
 
 
-def as_text(report: Report) -> str:
+def as_text(report: CheckResult) -> str:
     lines = []
     times = Counter(map(_cause, report.findings))
     seen: Counter[tuple[str, ...]] = Counter()
@@ -60,7 +60,7 @@ def _cause(found: Finding) -> tuple[str, ...]:
     return found.severity, found.kind, found.message
 
 
-def as_json(report: Report) -> str:
+def as_json(report: CheckResult) -> str:
     findings = [
         {
             "rule": found.kind,
@@ -85,7 +85,7 @@ def _annotation(found: Finding) -> str:
     return f"::{found.severity} file={path},line={found.line},title={found.kind}::{message}"
 
 
-def as_github(report: Report) -> str:
+def as_github(report: CheckResult) -> str:
     lines = [_annotation(found) for found in report.findings]
     # GitHub shows only ten annotations of each level, so the whole list follows as plain lines.
     for found in report.findings:
@@ -94,7 +94,7 @@ def as_github(report: Report) -> str:
     return "\n".join(lines + _summary(report))
 
 
-def as_gitlab(report: Report) -> str:
+def as_gitlab(report: CheckResult) -> str:
     seen: Counter[tuple[str, ...]] = Counter()
     items = []
     for found in report.findings:
@@ -113,7 +113,7 @@ def as_gitlab(report: Report) -> str:
     return json.dumps(items, indent=2)
 
 
-FORMATS: dict[str, Callable[[Report], str]] = {
+FORMATS: dict[str, Callable[[CheckResult], str]] = {
     "text": as_text,
     "json": as_json,
     "github": as_github,

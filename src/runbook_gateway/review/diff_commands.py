@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from runbook_gateway.documents.commands.destructive import is_destructive
 from runbook_gateway.documents.comparing.command_changes import ChangedCommand, Revised
-from runbook_gateway.documents.comparing.differences import Piece, line_changes
+from runbook_gateway.documents.comparing.differences import DiffPiece, line_changes
 from runbook_gateway.review.diff import RunbookChange
 from runbook_gateway.review.diff_styles import WORD_MARKS
 
@@ -15,23 +15,23 @@ _STAND_IN = "(changed command)"
 _INLINE_CODE = re.compile(r"`([^`]++)`")
 
 
-def command_lines(change: RunbookChange) -> Iterator[Piece]:
+def command_lines(change: RunbookChange) -> Iterator[DiffPiece]:
     for changed in change.changed_commands:
         yield from _old_beside_new(changed)
     shown = {side.text for changed in change.changed_commands for side in (changed.old, changed.new)}
     for command in change.comparison.removed_commands:
         if command not in shown:
-            yield from [Piece("removed", line) for line in _labelled(command, command).split("\n")]
+            yield from [DiffPiece("removed", line) for line in _labelled(command, command).split("\n")]
     for command in change.comparison.added_commands:
         if command not in shown:
-            yield from [Piece("added", line) for line in _labelled(command, command).split("\n")]
+            yield from [DiffPiece("added", line) for line in _labelled(command, command).split("\n")]
 
 
 def _labelled(command: str, shown: str) -> str:
     return _DESTRUCTIVE + shown if is_destructive(command) else shown
 
 
-def _old_beside_new(changed: ChangedCommand) -> Iterator[Piece]:
+def _old_beside_new(changed: ChangedCommand) -> Iterator[DiffPiece]:
     old_spans, new_spans = _changed_spans(changed)
     old = _labelled(changed.old.text, _marked(changed.old.text, old_spans, WORD_MARKS["removed"])).split("\n")
     new = _labelled(changed.new.text, _marked(changed.new.text, new_spans, WORD_MARKS["added"])).split("\n")
@@ -39,9 +39,9 @@ def _old_beside_new(changed: ChangedCommand) -> Iterator[Piece]:
     for number, pieces in enumerate(line_changes(old, new, _CONTEXT_LINES)):
         starts_at_top = pieces[0].text in (old[0], new[0])
         if number == 0 and not starts_at_top:
-            yield Piece("same", new[0])
+            yield DiffPiece("same", new[0])
         if number > 0 or not starts_at_top:
-            yield Piece("same", "…")
+            yield DiffPiece("same", "…")
         yield from pieces
 
 

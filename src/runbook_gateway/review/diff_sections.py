@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runbook_gateway.documents.comparing.differences import Piece, line_changes, word_changes
+from runbook_gateway.documents.comparing.differences import DiffPiece, line_changes, word_changes
 from runbook_gateway.documents.markdown.blocks import Markdown
 
 _CONTEXT_LINES = 1
@@ -12,8 +12,8 @@ _CONTEXT_LINES = 1
 _UNSEEN_SPACE = re.compile(r"\xa0|(?:(?<=\\)|(?<= `))[ \t]++$")
 
 
-class Passage(NamedTuple):
-    pieces: list[Piece]
+class ChangedText(NamedTuple):
+    pieces: list[DiffPiece]
     # Otherwise each piece is a run of words.
     is_lines: bool
 
@@ -23,7 +23,7 @@ class _Stretch(NamedTuple):
     is_code: bool
 
 
-def passages(old: str, new: str) -> Iterator[Passage]:
+def passages(old: str, new: str) -> Iterator[ChangedText]:
     if old == new:
         return
     if not old or not new:
@@ -40,20 +40,20 @@ def passages(old: str, new: str) -> Iterator[Passage]:
             yield from _by_line(before.text, after.text)
         else:
             for pieces in word_changes(before.text, after.text):
-                yield Passage(pieces, is_lines=False)
+                yield ChangedText(pieces, is_lines=False)
 
 
-def _by_line(old: str, new: str) -> Iterator[Passage]:
+def _by_line(old: str, new: str) -> Iterator[ChangedText]:
     for pieces in line_changes(_lines(old), _lines(new), _CONTEXT_LINES):
-        yield Passage([_visible(piece) for piece in pieces if not _is_empty_context(piece)], is_lines=True)
+        yield ChangedText([_visible(piece) for piece in pieces if not _is_empty_context(piece)], is_lines=True)
 
 
-def _visible(piece: Piece) -> Piece:
+def _visible(piece: DiffPiece) -> DiffPiece:
     """Otherwise an edit that breaks a command would show as two equal lines."""
     return piece if piece.change == "same" else piece._replace(text=_UNSEEN_SPACE.sub("␣", piece.text))
 
 
-def _is_empty_context(piece: Piece) -> bool:
+def _is_empty_context(piece: DiffPiece) -> bool:
     return piece.change == "same" and piece.text.strip() in ("", "```", "~~~")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runbook_gateway.documents.comparing.differences import SIGNS, Piece
+from runbook_gateway.documents.comparing.differences import SIGNS, DiffPiece
 from runbook_gateway.text import markdown_block, markdown_code, one_line, printable, shorten
 
 _COLOURS = {"same": "{}", "removed": "\x1b[31m{}\x1b[0m", "added": "\x1b[32m{}\x1b[0m"}
@@ -25,11 +25,11 @@ class TextStyle:
     def quoted(self, text: str) -> str:
         return printable(one_line(text))
 
-    def words(self, piece: Piece) -> str:
+    def words(self, piece: DiffPiece) -> str:
         marked = WORD_MARKS[piece.change].format(self.quoted(piece.text))
         return _COLOURS[piece.change].format(marked)
 
-    def lines(self, pieces: list[Piece]) -> Iterator[str]:
+    def lines(self, pieces: list[DiffPiece]) -> Iterator[str]:
         """They belong to the item above them."""
         for piece in pieces:
             yield self.item(_COLOURS[piece.change].format(printable(_signed(piece))), depth=1)
@@ -47,10 +47,10 @@ class MarkdownStyle(TextStyle):
     def quoted(self, text: str) -> str:
         return markdown_code(shorten(text, _MARKDOWN_LINE_CHARS))
 
-    def words(self, piece: Piece) -> str:
+    def words(self, piece: DiffPiece) -> str:
         return _MARKDOWN_WORD_MARKS[piece.change].format(self.quoted(piece.text))
 
-    def lines(self, pieces: list[Piece]) -> Iterator[str]:
+    def lines(self, pieces: list[DiffPiece]) -> Iterator[str]:
         lines = [shorten(_signed(piece), _MARKDOWN_LINE_CHARS) for piece in pieces]
         for start in range(0, len(lines), _LINES_IN_BLOCK):
             block = markdown_block("\n".join(lines[start : start + _LINES_IN_BLOCK]), "diff")
@@ -58,5 +58,5 @@ class MarkdownStyle(TextStyle):
             yield "  " + block.replace("\n", "\n  ")
 
 
-def _signed(piece: Piece) -> str:
+def _signed(piece: DiffPiece) -> str:
     return f"{SIGNS[piece.change]} {piece.text}".rstrip()

@@ -8,14 +8,14 @@ from runbook_gateway.catalog.state import Entry
 from runbook_gateway.sources.similarity import Lookalikes, lines_of
 
 
-class Pair(NamedTuple):
+class RunbookPair(NamedTuple):
     # None for an added runbook.
     old: Entry | None
     # None for a removed one.
     new: Entry | None
 
 
-def paired(before: list[Entry], after: list[Entry]) -> list[Pair]:
+def paired(before: list[Entry], after: list[Entry]) -> list[RunbookPair]:
     """By the surest sign first."""
     pairing = _Pairing(before, after)
     pairing.match(_place, lambda entry: [_place(entry)])
@@ -23,8 +23,8 @@ def paired(before: list[Entry], after: list[Entry]) -> list[Pair]:
     pairing.match(_id, lambda entry: [alias.key for alias in aliases_of(entry)])
     pairing.match(_body, lambda entry: [_body(entry)])
     pairing.match_lookalikes()
-    removed = [Pair(entry, None) for entry in pairing.old_left]
-    added = [Pair(None, entry) for entry in pairing.new_left]
+    removed = [RunbookPair(entry, None) for entry in pairing.old_left]
+    added = [RunbookPair(None, entry) for entry in pairing.new_left]
     return [*pairing.pairs, *removed, *added]
 
 
@@ -43,13 +43,13 @@ def _body(entry: Entry) -> Hashable:
 
 class _Pairing:
     def __init__(self, before: list[Entry], after: list[Entry]) -> None:
-        self.pairs: list[Pair] = []
+        self.pairs: list[RunbookPair] = []
         # Sets that keep their order.
         self.old_left = dict.fromkeys(before)
         self.new_left = dict.fromkeys(after)
 
     def _join(self, old: Entry, new: Entry) -> None:
-        self.pairs.append(Pair(old, new))
+        self.pairs.append(RunbookPair(old, new))
         del self.old_left[old]
         del self.new_left[new]
 

@@ -34,7 +34,7 @@ class UnusableModel(Exception):
 
 
 @dataclass(frozen=True)
-class Usage:
+class ModelConventions:
     """How a model was trained to be used. The defaults are the default model's, whose files do not say."""
 
     pooling: str = "mean"
@@ -51,7 +51,7 @@ class Embedder:
         digest = _digest(model)
         # Each model has its own scale of cosines, and only the default one's was measured.
         self.is_calibrated = name == _DEFAULT_MODEL or digest in _DEFAULT_MODEL_DIGESTS
-        self._usage = Usage() if self.is_calibrated else _configured_usage(name)
+        self._usage = ModelConventions() if self.is_calibrated else _configured_usage(name)
         # Changes whenever a text's vector may.
         self.version = f"{digest} {_digest(tokenizer)} {self._usage!a}"
 
@@ -95,7 +95,7 @@ def _pooled(tokens: Array, pooling: str) -> Any:
     return tokens.mean(axis=0)
 
 
-def _configured_usage(name: str) -> Usage:
+def _configured_usage(name: str) -> ModelConventions:
     pooling_folder = "1_Pooling"
     for module in _configuration(name, "modules.json") or []:
         kind = module["type"].rpartition(".")[2]
@@ -112,7 +112,7 @@ def _configured_usage(name: str) -> Usage:
         raise UnusableModel("it leaves its prefix out when pooling, which is not supported")
     document_prefixes = [prompts[key] for key in _DOCUMENT_PROMPTS if prompts.get(key)]
     limits = _configuration(name, "sentence_bert_config.json") or {}
-    return Usage(
+    return ModelConventions(
         pooling=_pooling_name(pooling),
         query_prefix=prompts.get("query") or "",
         document_prefix=document_prefixes[0] if document_prefixes else "",

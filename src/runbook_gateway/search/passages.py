@@ -31,7 +31,7 @@ _MAX_INHERITED_TERMS = 40
 _STOP_TERMS = frozenset(terms_of(list(STOP_WORDS)))
 
 
-class Kind(IntEnum):
+class PassageKind(IntEnum):
     """Also each kind's place among a runbook's passages: its sections come last, in the order of `Entry.parts`."""
 
     WHOLE = 0
@@ -41,7 +41,7 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Passage:
-    kind: Kind
+    kind: PassageKind
     counts: Counter[int]
     # In words.
     length: int
@@ -135,8 +135,8 @@ class Analyser:
         opening_words = opening_words[:_OPENING_WORDS]
         opening = Counter(weighted_names + terms_of(telling_words(opening_words)) + _pairs_in(opening_words))
         passages = [
-            Passage(Kind.WHOLE, whole, len(names) + word_count),
-            Passage(Kind.OPENING, opening, len(names) + len(opening_words)),
+            Passage(PassageKind.WHOLE, whole, len(names) + word_count),
+            Passage(PassageKind.OPENING, opening, len(names) + len(opening_words)),
             *sections,
         ]
         return Analysis(passages, written, _hash_of(" ".join([title, *opening_words]), sections))
@@ -166,7 +166,7 @@ def _section_passage(texts: list[_Text], headings: list[_Heading], names: list[i
             counts.update(heading.terms)
     if headings:
         counts.update(headings[-1].terms * min(len(codes) // _WORDS_PER_HEADING_REPEAT, _MAX_HEADING_REPEATS))
-    return Passage(Kind.SECTION, counts, name_count + max(len(codes), _MIN_SECTION_WORDS), codes)
+    return Passage(PassageKind.SECTION, counts, name_count + max(len(codes), _MIN_SECTION_WORDS), codes)
 
 
 def _analyse_text(text: str) -> _Text:

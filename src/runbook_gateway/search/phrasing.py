@@ -22,7 +22,7 @@ _PLAIN_WORD = r"[^\W\d_]++(?:['’][^\W\d_]++)?(?!\w|[./=@-]\w)"
 _PROSE = re.compile(rf"(?<![\w./@-]){_PLAIN_WORD}(?:[,:]? +{_PLAIN_WORD})+")
 
 
-class Line(NamedTuple):
+class QueryLine(NamedTuple):
     # Each two neighbouring words of its prose.
     prose: set[Pair]
     is_pasted: bool
@@ -38,14 +38,14 @@ class Phrasing:
         self.is_pasted = _is_pasted(text, self.words)
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[QueryLine]:
         lines = []
         for text in dict.fromkeys(self._text.splitlines()):
             prose: set[Pair] = set()
             for run in _PROSE.findall(text):
                 prose.update(pairwise(words_of(run)))
             is_pasted = self.is_pasted and (text == self._text or _is_pasted(text, words_of(text)))
-            lines.append(Line(prose, is_pasted))
+            lines.append(QueryLine(prose, is_pasted))
         return lines
 
     @cached_property

@@ -16,7 +16,7 @@ import numpy as np
 
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.search.index import Index
-from runbook_gateway.search.passages import Kind
+from runbook_gateway.search.passages import PassageKind
 from runbook_gateway.search.postings import Array, Found, starts_of
 
 # BM25's k1 and b: how soon repeats of a word stop adding to a score, and how much a passage's length lowers it.
@@ -64,15 +64,15 @@ class Scope:
 
         sizes = index.sizes[own]
         self._starts = starts_of(sizes)
-        self._wholes = self._starts[:-1] + Kind.WHOLE
-        self._openings = self._starts[:-1] + Kind.OPENING
+        self._wholes = self._starts[:-1] + PassageKind.WHOLE
+        self._openings = self._starts[:-1] + PassageKind.OPENING
         # What to add to a passage's number in the index to get its number here.
         shifts = self._starts[:-1] - index.starts[own]
         self._shifts = np.full(len(index.keys), _HIDDEN, np.int32)
         self._shifts[own] = shifts
         in_index = np.arange(self._starts[-1]) - np.repeat(shifts, sizes)
         kinds = index.kinds[in_index]
-        self._is_section = kinds == Kind.SECTION
+        self._is_section = kinds == PassageKind.SECTION
         self._damping = _damping(kinds, index.lengths[in_index])
 
     def find_terms(self, terms: list[int]) -> Found:
@@ -111,7 +111,7 @@ class Scope:
         passages[self._wholes] = 0
         passages[self._openings] = 0
         runbooks += np.maximum.reduceat(passages, self._wholes)
-        return Scores(runbooks / len(Kind), passages)
+        return Scores(runbooks / len(PassageKind), passages)
 
     def fullest_sections(self, found: Found, weights: list[float], min_share: float) -> tuple[Array, Array]:
         """Gives the sections whose terms weigh more than `min_share`, however long they are, and those weights."""
@@ -161,13 +161,13 @@ class Scope:
 
     def sections_of(self, runbook: int) -> slice:
         """Its sections' place among the passages."""
-        return slice(self._starts.item(runbook) + int(Kind.SECTION), self._starts.item(runbook + 1))
+        return slice(self._starts.item(runbook) + int(PassageKind.SECTION), self._starts.item(runbook + 1))
 
 
 def _damping(kinds: Array, lengths: Array) -> Array:
     """The count at which a term earns half its weight. It is higher in a passage that is long for its kind."""
-    totals = np.bincount(kinds, lengths, minlength=len(Kind))
-    counts = np.bincount(kinds, minlength=len(Kind))
+    totals = np.bincount(kinds, lengths, minlength=len(PassageKind))
+    counts = np.bincount(kinds, minlength=len(PassageKind))
     averages = np.maximum(totals, 1) / np.maximum(counts, 1)
     relative_lengths = lengths / averages[kinds]
     damping: Array = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_lengths)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from runbook_gateway.search.nearness import Windows, finds_in, pair_windows
-from runbook_gateway.search.phrasing import Line, Pair, Phrasing
+from runbook_gateway.search.phrasing import Pair, Phrasing, QueryLine
 from runbook_gateway.search.postings import Array
 from runbook_gateway.search.scope import Scope, Wording
 from runbook_gateway.search.terms import identifier_terms, terms_of
@@ -105,7 +105,7 @@ def _blanks(pairs: list[Pair], found: set[Pair]) -> set[Pair]:
     return blanks
 
 
-def _bar_for(text: Phrasing | Line) -> _Bar:
+def _bar_for(text: Phrasing | QueryLine) -> _Bar:
     return _PASTED if text.is_pasted else _TYPED
 
 

@@ -3,7 +3,7 @@
 from runbook_gateway.line_queue import LineQueue
 from runbook_gateway.settings import Settings
 from runbook_gateway.tools.access import Caller
-from runbook_gateway.usage.format import Lookup
+from runbook_gateway.usage.format import LoggedLookup
 from runbook_gateway.usage.lookups import Json, lookup_of
 from runbook_gateway.usage.writer import open_usage_log
 
@@ -23,7 +23,7 @@ class Logs:
         if self._usage:
             self.note_lookup(caller, lookup_of(tool, arguments, answer))
 
-    def note_lookup(self, caller: Caller, lookup: Lookup | None) -> None:
+    def note_lookup(self, caller: Caller, lookup: LoggedLookup | None) -> None:
         if self._usage and lookup:
             self._usage.write(caller, lookup)
 

@@ -16,7 +16,7 @@ from runbook_gateway.catalog.catalog import Visibility
 from runbook_gateway.runtime.runtime import Runtime
 from runbook_gateway.server.messages import Message, parameter
 from runbook_gateway.tools.table import TOOLS
-from runbook_gateway.usage.format import Lookup
+from runbook_gateway.usage.format import LoggedLookup
 from runbook_gateway.usage.lookups import lookup_of
 
 MAX_BYTES = 16 * 1024 * 1024
@@ -44,7 +44,7 @@ class Replayed(NamedTuple):
 
     tool: str
     citation: str | None
-    lookup: Lookup | None
+    lookup: LoggedLookup | None
 
 
 class CachedReply:

@@ -11,7 +11,7 @@ EVENT = "usage"
 Kind = Literal["alert", "search", "service"]
 
 
-class Lookup(TypedDict):
+class LoggedLookup(TypedDict):
     tool: str
     kind: Kind
     # The alert's name, the query, or the ID that was asked for.
@@ -26,7 +26,7 @@ class Lookup(TypedDict):
     missed: list[str]
 
 
-class UsageLine(Lookup):
+class UsageLine(LoggedLookup):
     format: int
     event: str
     time: str

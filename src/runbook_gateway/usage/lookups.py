@@ -6,14 +6,14 @@ from typing import Any
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.text import one_line, shorten
-from runbook_gateway.usage.format import Kind, Lookup
+from runbook_gateway.usage.format import Kind, LoggedLookup
 
 Json = Mapping[str, Any]
 _MAX_TEXT_CHARS = 500
 _NO_SUCH_ID = ("unknown_service", "unknown_runbook")
 
 
-def lookup_of(tool: str, arguments: Json, answer: Json) -> Lookup | None:
+def lookup_of(tool: str, arguments: Json, answer: Json) -> LoggedLookup | None:
     """`answer` is the result, or the refusal as JSON. None for a request that looked nothing up."""
     describe = DESCRIBERS[tool]
     # A further page is part of the lookup that gave its cursor.
@@ -22,7 +22,7 @@ def lookup_of(tool: str, arguments: Json, answer: Json) -> Lookup | None:
     return describe(tool, arguments, answer)
 
 
-def _read(tool: str, arguments: Json, answer: Json) -> Lookup:
+def _read(tool: str, arguments: Json, answer: Json) -> LoggedLookup:
     if "error" in answer:
         return _by_id(tool, arguments, answer)
     runbook_id = _id_of(answer)
@@ -34,7 +34,7 @@ def _read(tool: str, arguments: Json, answer: Json) -> Lookup:
     return lookup
 
 
-def _list(tool: str, arguments: Json, answer: Json) -> Lookup | None:
+def _list(tool: str, arguments: Json, answer: Json) -> LoggedLookup | None:
     if not arguments.get("service"):
         return None
     lookup = _by_id(tool, arguments, answer)
@@ -42,14 +42,14 @@ def _list(tool: str, arguments: Json, answer: Json) -> Lookup | None:
     return lookup
 
 
-def _by_id(tool: str, arguments: Json, answer: Json) -> Lookup:
+def _by_id(tool: str, arguments: Json, answer: Json) -> LoggedLookup:
     lookup = _lookup(tool, "service", _loggable(_id_of(arguments)), answer)
     if lookup["outcome"] in _NO_SUCH_ID:
         lookup["missed"] = [lookup["text"]]
     return lookup
 
 
-def _search(tool: str, arguments: Json, answer: Json) -> Lookup:
+def _search(tool: str, arguments: Json, answer: Json) -> LoggedLookup:
     lookup = _lookup(tool, "search", _loggable(arguments["query"]), answer)
     lookup["returned"] = _ids_of(answer.get("results", []))
     if answer.get("reading"):
@@ -60,7 +60,7 @@ def _search(tool: str, arguments: Json, answer: Json) -> Lookup:
     return lookup
 
 
-def _alert(tool: str, arguments: Json, answer: Json) -> Lookup:
+def _alert(tool: str, arguments: Json, answer: Json) -> LoggedLookup:
     """Only names are logged. The argument may be a whole notification, with labels and descriptions."""
     matches = answer.get("matches", [])
     unmatched = answer.get("unmatched", [])
@@ -75,7 +75,7 @@ def _alert(tool: str, arguments: Json, answer: Json) -> Lookup:
     return lookup
 
 
-def _triage(tool: str, arguments: Json, answer: Json) -> Lookup | None:
+def _triage(tool: str, arguments: Json, answer: Json) -> LoggedLookup | None:
     """The prompt's data holds the alert tool's answer."""
     lookup = lookup_of("find_runbook_for_alert", arguments, answer.get("lookup", answer))
     if lookup:
@@ -83,7 +83,7 @@ def _triage(tool: str, arguments: Json, answer: Json) -> Lookup | None:
     return lookup
 
 
-def _lookup(tool: str, kind: Kind, text: str, answer: Json) -> Lookup:
+def _lookup(tool: str, kind: Kind, text: str, answer: Json) -> LoggedLookup:
     outcome = answer.get("error", "ok")
     return {"tool": tool, "kind": kind, "text": text, "outcome": outcome, "returned": [], "read": None, "missed": []}
 
@@ -102,7 +102,7 @@ def _loggable(text: str) -> str:
 
 
 # Every read tool and prompt is listed. None is for those that only follow up on a runbook that has been found.
-DESCRIBERS: dict[str, Callable[[str, Json, Json], Lookup | None] | None] = {
+DESCRIBERS: dict[str, Callable[[str, Json, Json], LoggedLookup | None] | None] = {
     "read_runbook": _read,
     "resources/read": _read,
     "search_runbooks": _search,

@@ -9,7 +9,7 @@ from runbook_gateway.line_queue import LineQueue, write_all
 from runbook_gateway.settings import Settings
 from runbook_gateway.shared_key import shared_key
 from runbook_gateway.tools.access import Caller
-from runbook_gateway.usage.format import EVENT, FORMAT, Lookup
+from runbook_gateway.usage.format import EVENT, FORMAT, LoggedLookup
 
 _PSEUDONYM_CHARS = 16
 
@@ -19,7 +19,7 @@ class UsageLog:
         self.lines = lines
         self._key = key
 
-    def write(self, caller: Caller, lookup: Lookup) -> None:
+    def write(self, caller: Caller, lookup: LoggedLookup) -> None:
         # On stdio every caller has the same ID, and the user's name tells them apart.
         identity = caller.id if caller.is_signed_in else f"{caller.id} {caller.name}"
         pseudonym = _pseudonym(self._key, identity)

@@ -8,7 +8,7 @@ _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _COMPARISONS = {"gt": ">", "lt": "<", "gte": ">=", "lte": "<=", "eq": "==", "ne": "!="}
 
 
-class Definition(NamedTuple):
+class RuleDefinition(NamedTuple):
     name: str
     expression: str
     # Empty if it fires at once.
@@ -16,18 +16,18 @@ class Definition(NamedTuple):
     line: int
 
 
-def definition_in(rule: Mapping) -> Definition | None:
+def definition_in(rule: Mapping) -> RuleDefinition | None:
     fields = texts(rule)
     if fields.get("alert"):
-        return Definition(fields["alert"], fields.get("expr", ""), fields.get("for", ""), rule.lines["alert"])
+        return RuleDefinition(fields["alert"], fields.get("expr", ""), fields.get("for", ""), rule.lines["alert"])
     if fields.get("type") == "alerting" and fields.get("name"):
         pending_for = _duration(fields.get("duration", ""))
-        return Definition(fields["name"], fields.get("query", ""), pending_for, rule.lines["name"])
+        return RuleDefinition(fields["name"], fields.get("query", ""), pending_for, rule.lines["name"])
     # Grafana's own API nests what its provisioning files do not.
     grafana = rule.get("grafana_alert", rule)
     title = texts(grafana).get("title")
     if title and not grafana.get("record") and grafana.keys() & {"data", "condition", "uid", "annotations"}:
-        return Definition(title, _grafana_expression(grafana), fields.get("for", ""), grafana.lines["title"])
+        return RuleDefinition(title, _grafana_expression(grafana), fields.get("for", ""), grafana.lines["title"])
     return None
 
 

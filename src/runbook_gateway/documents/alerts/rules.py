@@ -8,7 +8,7 @@ from typing import Any
 
 from runbook_gateway import plain_yaml
 from runbook_gateway.documents.alerts import link_templates
-from runbook_gateway.documents.alerts.rule_forms import Definition, definition_in, texts
+from runbook_gateway.documents.alerts.rule_forms import RuleDefinition, definition_in, texts
 from runbook_gateway.documents.masking import masked, safe_text
 from runbook_gateway.problems import Problem
 
@@ -172,7 +172,7 @@ class _RuleFinder:
         return True
 
     def _safe_rule(
-        self, definition: Definition, rule: plain_yaml.Mapping, group_labels: dict[str, str], place: _Place
+        self, definition: RuleDefinition, rule: plain_yaml.Mapping, group_labels: dict[str, str], place: _Place
     ) -> AlertRule:
         """YAML escapes can spell hidden text or a credential, so each text is cleaned as it has been read."""
         labels = _safe_texts(group_labels | texts(rule.get("labels")))

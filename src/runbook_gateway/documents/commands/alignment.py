@@ -21,14 +21,14 @@ class Difference(NamedTuple):
     proposed: str | None
 
 
-class Pair(NamedTuple):
+class WordPlaces(NamedTuple):
     """Places in the two commands. None for a word that the other lacks."""
 
     old: int | None
     new: int | None
 
 
-def unequal_pairs(old: list[Word], new: list[Word], fits: Callable[[int, int], bool]) -> Iterator[Pair]:
+def unequal_pairs(old: list[Word], new: list[Word], fits: Callable[[int, int], bool]) -> Iterator[WordPlaces]:
     """The words that differ, in order. `fits` says whether a new word is an old one with its placeholders filled in."""
     from rapidfuzz.distance import Indel  # only a command that differs pays for the import
 
@@ -40,23 +40,25 @@ def unequal_pairs(old: list[Word], new: list[Word], fits: Callable[[int, int], b
         new_at = block.b + block.size
 
 
-def _paired(olds: range, news: range, old: list[Word], new: list[Word], fits: Callable[[int, int], bool]) -> list[Pair]:
+def _paired(
+    olds: range, news: range, old: list[Word], new: list[Word], fits: Callable[[int, int], bool]
+) -> list[WordPlaces]:
     """The likeliest way in which one stretch of words became another."""
     if not olds or not news or len(olds) * len(news) > _MAX_PAIRINGS:
-        return [Pair(place, None) for place in olds] + [Pair(None, place) for place in news]
+        return [WordPlaces(place, None) for place in olds] + [WordPlaces(None, place) for place in news]
     # For each length of the start of `news`, the best pairing with the old words so far, and its score.
-    row = [(0, [Pair(None, place) for place in news[:length]]) for length in range(len(news) + 1)]
+    row = [(0, [WordPlaces(None, place) for place in news[:length]]) for length in range(len(news) + 1)]
     for old_place in olds:
         above = row
-        row = [(above[0][0], [*above[0][1], Pair(old_place, None)])]
+        row = [(above[0][0], [*above[0][1], WordPlaces(old_place, None)])]
         for index, new_place in enumerate(news):
             choices = [
-                (row[index][0], [*row[index][1], Pair(None, new_place)]),
-                (above[index + 1][0], [*above[index + 1][1], Pair(old_place, None)]),
+                (row[index][0], [*row[index][1], WordPlaces(None, new_place)]),
+                (above[index + 1][0], [*above[index + 1][1], WordPlaces(old_place, None)]),
             ]
             likeness = 4 if fits(old_place, new_place) else _likeness(old[old_place], new[new_place])
             if likeness:
-                choices.append((above[index][0] + likeness, [*above[index][1], Pair(old_place, new_place)]))
+                choices.append((above[index][0] + likeness, [*above[index][1], WordPlaces(old_place, new_place)]))
             row.append(max(choices, key=lambda choice: choice[0]))
     return row[-1][1]
 

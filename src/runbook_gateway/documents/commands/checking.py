@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Literal
 
-from runbook_gateway.documents.commands.alignment import Difference, Pair, unequal_pairs
+from runbook_gateway.documents.commands.alignment import Difference, WordPlaces, unequal_pairs
 from runbook_gateway.documents.commands.destructive import is_destructive
 from runbook_gateway.documents.commands.examples import Examples
 from runbook_gateway.documents.commands.grammar import Dialect, Kind
@@ -226,8 +226,8 @@ def _changed(written: _Written, proposal: _Proposal) -> CommandCheck:
     return CommandCheck("changed", proposal.text, proposal.is_destructive, values=values, differences=differences)
 
 
-def _differently_wrapped(old: list[Word], new: list[Word]) -> list[Pair]:
-    return [Pair(place, place) for place, word in enumerate(old) if word.pieces != new[place].pieces]
+def _differently_wrapped(old: list[Word], new: list[Word]) -> list[WordPlaces]:
+    return [WordPlaces(place, place) for place, word in enumerate(old) if word.pieces != new[place].pieces]
 
 
 def _shown(words: list[Word], place: int | None) -> str | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from runbook_gateway.documents.commands import appearance
 from runbook_gateway.documents.commands.grammar import Dialect, Kind
 from runbook_gateway.documents.commands.lines import MORE_ARGUMENTS, Lines, is_stray_closer, statements
-from runbook_gateway.documents.commands.prompts import Line, is_a_shells, prompt_of, without_prompts
+from runbook_gateway.documents.commands.prompts import PromptedLine, is_a_shells, prompt_of, without_prompts
 from runbook_gateway.documents.commands.syntax import Command, scan
 
 # A language that is not here is read line by line, as a block with no language is.
@@ -99,7 +99,7 @@ class CodeReader:
         if not self._labelled and not self._is_foreign and any(map(appearance.is_powershell, texts)):
             self._labelled = Dialect.WINDOWS
         self.has_other_prompts = any(prompt.strip() not in ("", "#") for prompt in prompts)
-        self._stripped = [Line("", text) for text in texts]
+        self._stripped = [PromptedLine("", text) for text in texts]
         self.lines = Lines(self._stripped)
 
     def strip_prompts(self) -> None:

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from runbook_gateway.documents.commands.appearance import is_data, is_like_output
 from runbook_gateway.documents.commands.grammar import Dialect, Kind
-from runbook_gateway.documents.commands.prompts import Line
+from runbook_gateway.documents.commands.prompts import PromptedLine
 from runbook_gateway.documents.commands.syntax import Command, Piece, scan
 
 # A shell's line with none of these is complete, and need not be scanned.
@@ -34,7 +34,7 @@ _SPARE_CHARS = 50_000
 
 
 class Lines:
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[PromptedLine]) -> None:
         self._lines = lines
         self._code = "\n".join(line.text for line in lines) + "\n"
         self._starts = [0, *accumulate(len(line.text) + 1 for line in lines)]

@@ -24,7 +24,7 @@ _SECOND_PROMPT = re.compile(r"""(?:>>?|\.\.\.|\w++[-('"][*!]?[#>]| *+->)(?: |$)"
 _SHELL_PROMPT = re.compile(r".*[$%❯➜»] *|.*@.*|.*PS[ >].*|[A-Za-z]:\\.*|\$> *")
 
 
-class Line(NamedTuple):
+class PromptedLine(NamedTuple):
     # Empty if it has none, or only the second prompt that stands before the rest of a command.
     prompt: str
     text: str
@@ -45,15 +45,15 @@ def is_a_shells(prompt: str) -> bool:
     return _SHELL_PROMPT.fullmatch(prompt.lstrip()) is not None
 
 
-def without_prompts(lines: list[str], prompts: list[str]) -> list[Line]:
+def without_prompts(lines: list[str], prompts: list[str]) -> list[PromptedLine]:
     """`prompts` has each line's own. A second prompt counts only in the lines straight after a first."""
     stripped = []
     margin: int | None = None
     for line, prompt in zip(lines, prompts, strict=True):
         second = None if margin is None else _SECOND_PROMPT.match(line, margin)
         if second:
-            stripped.append(Line(prompt, line[second.end() :]))
+            stripped.append(PromptedLine(prompt, line[second.end() :]))
             continue
-        stripped.append(Line(prompt, line[len(prompt) :]))
+        stripped.append(PromptedLine(prompt, line[len(prompt) :]))
         margin = len(line) - len(line.lstrip()) if prompt else None
     return stripped

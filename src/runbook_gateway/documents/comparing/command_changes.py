@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from runbook_gateway.documents.commands.alignment import Difference, Pair, unequal_pairs
+from runbook_gateway.documents.commands.alignment import Difference, WordPlaces, unequal_pairs
 from runbook_gateway.documents.commands.finding import WrittenCommand, written_commands
 from runbook_gateway.documents.commands.nearness import Neighbours, Profile, profile_of, shares_half
 from runbook_gateway.documents.commands.syntax import Command
@@ -32,7 +32,7 @@ class ChangedCommand:
     new: Revised
 
     @cached_property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[WordPlaces]:
         return list(unequal_pairs(self.old.words, self.new.words, fits=lambda old, new: False))
 
     @property

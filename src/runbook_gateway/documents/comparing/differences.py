@@ -14,7 +14,7 @@ _CONTEXT_WORDS = 6
 SIGNS = {"same": " ", "removed": "-", "added": "+"}
 
 
-class Piece(NamedTuple):
+class DiffPiece(NamedTuple):
     change: Literal["same", "removed", "added"]
     text: str
 
@@ -73,7 +73,7 @@ class _Hunk(NamedTuple):
     old_start: int
     new_start: int
     # One for each item.
-    pieces: list[Piece]
+    pieces: list[DiffPiece]
 
 
 def _hunks(old: list[str], new: list[str], context: int) -> Iterator[_Hunk]:
@@ -81,10 +81,10 @@ def _hunks(old: list[str], new: list[str], context: int) -> Iterator[_Hunk]:
         pieces = []
         for tag, old_start, old_end, new_start, new_end in opcodes:
             if tag == "equal":
-                pieces += [Piece("same", item) for item in old[old_start:old_end]]
+                pieces += [DiffPiece("same", item) for item in old[old_start:old_end]]
             else:
-                pieces += [Piece("removed", item) for item in old[old_start:old_end]]
-                pieces += [Piece("added", item) for item in new[new_start:new_end]]
+                pieces += [DiffPiece("removed", item) for item in old[old_start:old_end]]
+                pieces += [DiffPiece("added", item) for item in new[new_start:new_end]]
         _, old_start, _, new_start, _ = opcodes[0]
         yield _Hunk(old_start, new_start, pieces)
 
@@ -103,17 +103,17 @@ def unified(old: str, new: str, old_first_line: int, new_first_line: int) -> Ite
             yield SIGNS[piece.change] + piece.text
 
 
-def line_changes(old: list[str], new: list[str], context: int) -> list[list[Piece]]:
+def line_changes(old: list[str], new: list[str], context: int) -> list[list[DiffPiece]]:
     """Each run of changed lines, with `context` lines around it."""
     return [hunk.pieces for hunk in _hunks(old, new, context)]
 
 
-def word_changes(old: str, new: str) -> list[list[Piece]]:
+def word_changes(old: str, new: str) -> list[list[DiffPiece]]:
     """Each changed passage with a few words around it."""
     passages = []
     for hunk in _hunks(old.split(), new.split(), _CONTEXT_WORDS):
         passage = []
         for change, words in groupby(hunk.pieces, key=lambda piece: piece.change):
-            passage.append(Piece(change, " ".join(word.text for word in words)))
+            passage.append(DiffPiece(change, " ".join(word.text for word in words)))
         passages.append(passage)
     return passages

@@ -18,7 +18,7 @@ from runbook_gateway.text import one_line
 _STEP_NUMBER = re.compile(r"^(?:step \d+\b[ .:)–—-]*|\d+(?:\.\d+)*[.)] +|\d+(?:\.\d+)+ +)(?=\S)")
 
 
-class Piece(NamedTuple):
+class ComparedBlock(NamedTuple):
     """One block, or the destination of one link."""
 
     tag: str
@@ -33,8 +33,8 @@ class Node:
     section: Section | None
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
-    heading: Piece | None = None
-    pieces: list[Piece] = field(default_factory=list)
+    heading: ComparedBlock | None = None
+    pieces: list[ComparedBlock] = field(default_factory=list)
     # How much of its text and its subsections' stands nowhere else on the page.
     distinct_size: int = 0
 
@@ -51,7 +51,7 @@ class Node:
         return _STEP_NUMBER.sub("", fold(one_line(self.title)))
 
     @cached_property
-    def own_text(self) -> tuple[Piece, ...]:
+    def own_text(self) -> tuple[ComparedBlock, ...]:
         return tuple(self.pieces)
 
     @cached_property
@@ -128,7 +128,7 @@ class SectionTree:
         for block in markdown.blocks:
             text = block.written if block.kind in ("code", "html") else one_line(block.written)
             # The last block of a file may lack its line end.
-            piece = Piece(block.tag, block.depth, text.rstrip("\n"), block.info)
+            piece = ComparedBlock(block.tag, block.depth, text.rstrip("\n"), block.info)
             node = self.node_at(block.start)
             if block.kind == "heading":
                 node.heading = piece
@@ -136,7 +136,7 @@ class SectionTree:
                 node.pieces.append(piece)
         # A reference link's destination is defined elsewhere, but matters where it is used.
         for link in outline.links:
-            self.node_at(link.offset).pieces.append(Piece("a", 0, "", link.href))
+            self.node_at(link.offset).pieces.append(ComparedBlock("a", 0, "", link.href))
 
     def _weigh_distinct_blocks(self) -> dict[str, Node]:
         counts = Counter(text for node in self.nodes for text in _texts_of(node))

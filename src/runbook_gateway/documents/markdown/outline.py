@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from runbook_gateway.documents.markdown.blocks import Markdown
 from runbook_gateway.documents.markdown.earlier import Earlier, earlier_sections
 from runbook_gateway.documents.markdown.headings import headings_of
-from runbook_gateway.documents.markdown.references import Definition, Link, References, Stretch
+from runbook_gateway.documents.markdown.references import Link, LinkDefinition, References, Stretch
 from runbook_gateway.documents.markdown.sections import Section, anchors_after, sections_of
 from runbook_gateway.generators.anchors import Heading, agreed, on_forges, slug
 from runbook_gateway.generators.site import Site
@@ -37,7 +37,7 @@ class Outline:
     breaks: tuple[int, ...]
     # Imports, components and tags, in order.
     markup: tuple[Stretch, ...]
-    definitions: tuple[Definition, ...]
+    definitions: tuple[LinkDefinition, ...]
     # The code fences that are never closed.
     open_fences: tuple[Stretch, ...]
     # One for each section.

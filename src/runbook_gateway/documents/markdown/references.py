@@ -47,7 +47,7 @@ class Link:
     lookup: Lookup = "path"
 
 
-class Definition(NamedTuple):
+class LinkDefinition(NamedTuple):
     """A line such as `[label]: https://example.com`."""
 
     label: str
@@ -92,11 +92,11 @@ class References:
                 self._add_spans(block)
         self.markup.sort()
 
-    def definitions(self) -> Iterator[Definition]:
+    def definitions(self) -> Iterator[LinkDefinition]:
         for offset, url in self._markdown.definitions():
             label = re.compile(_DEFINED_LABEL).match(self._markdown.body, offset)
             if label:
-                yield Definition(one_line(label[1]), url, offset)
+                yield LinkDefinition(one_line(label[1]), url, offset)
 
     def _add_marks(self) -> None:
         body = self._markdown.body
