@@ -9,7 +9,7 @@ from runbook_gateway.catalog.includes import Candidate, Include
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, nfc, service_id
-from runbook_gateway.sources.trees import lies_in, relative_to
+from runbook_gateway.paths import lies_in, relative_to
 
 # Someone who can read any one of these services can read the file.
 Owners = frozenset[str]

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import nfc
+from runbook_gateway.paths import lies_in, relative_to
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.ignoring import IgnoreRules
-from runbook_gateway.sources.trees import File, Tree, lies_in, may_follow, relative_to
+from runbook_gateway.sources.trees import File, Tree, may_follow
 
 
 class ClosedFile(NamedTuple):

@@ -11,10 +11,10 @@ from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.document import Document
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import RunbookId, id_for, nfc
+from runbook_gateway.paths import lies_in, relative_to
 from runbook_gateway.sources.lineage import Lineage, Version
 from runbook_gateway.sources.log import FolderLog
 from runbook_gateway.sources.similarity import has_moved, lines_of
-from runbook_gateway.sources.trees import lies_in, relative_to
 
 
 def unavailable(cause: str) -> Refusal:

@@ -25,10 +25,11 @@ from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.documents.masking import safe_text
 from runbook_gateway.documents.paging import PAGE_CHARS
 from runbook_gateway.ids import RunbookId, page_name
+from runbook_gateway.paths import lies_in
 from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.log import FolderLog
-from runbook_gateway.sources.trees import Tree, lies_in
+from runbook_gateway.sources.trees import Tree
 
 Sync = Literal["working_tree", "in_sync", "sync_failed"]
 

@@ -1,6 +1,7 @@
 """A source's tree, as the docs generators look at it."""
 
-from runbook_gateway.sources.trees import Tree, lies_in
+from runbook_gateway.paths import lies_in
+from runbook_gateway.sources.trees import Tree
 
 _MAX_SETTINGS_BYTES = 1024 * 1024
 

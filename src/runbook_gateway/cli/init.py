@@ -19,9 +19,9 @@ from runbook_gateway.onboarding.rule_files import FoundRules, find_rules
 from runbook_gateway.onboarding.sites import sites_in
 from runbook_gateway.onboarding.survey import Survey
 from runbook_gateway.onboarding.writing import as_yaml
+from runbook_gateway.paths import lies_in
 from runbook_gateway.settings import DEFAULT_FILE
 from runbook_gateway.sources.disk_tree import path_from
-from runbook_gateway.sources.trees import lies_in
 from runbook_gateway.text import counted, some
 
 _NAMES_SHOWN = 5

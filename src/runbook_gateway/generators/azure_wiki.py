@@ -6,8 +6,9 @@ from typing import Self
 from urllib.parse import quote, unquote
 
 from runbook_gateway.generators.anchors import Anchors, Heading, on_forge
-from runbook_gateway.generators.files import Files, folders_up_from, joined
+from runbook_gateway.generators.files import Files
 from runbook_gateway.generators.site import Keys, Site
+from runbook_gateway.paths import folders_up_from, joined
 
 
 class AzureWiki(Site):

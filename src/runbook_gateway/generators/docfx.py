@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
-from runbook_gateway.generators.files import Files, joined
+from runbook_gateway.generators.files import Files
 from runbook_gateway.generators.marks import Directive, Mark
 from runbook_gateway.generators.page import Page
 from runbook_gateway.generators.parts import lines_of, numbered_lines, region
 from runbook_gateway.generators.site import Locations, Origin, Site
+from runbook_gateway.paths import joined
 
 # As in [!INCLUDE [title](path)] and [!code-bash[title](path#name)].
 _INCLUDE = (

@@ -9,7 +9,6 @@ from typing import Self
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered, slug
 from runbook_gateway.generators.files import (
     Files,
-    joined,
     joined_url,
     setting,
     settings_in,
@@ -22,6 +21,7 @@ from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Rewrite, 
 from runbook_gateway.generators.page import MARGIN, Fence, Page
 from runbook_gateway.generators.site import Keys, Locations, Origin, Site
 from runbook_gateway.generators.tags import MDX_COMMENT
+from runbook_gateway.paths import joined
 
 # It drops the 01- of 01-failover, but not the start of a date or a version.
 _NUMBER_PREFIX = r"(?<![^/])\d++(?![-_.]\d)[-_.]++(?=[^/])"

@@ -1,9 +1,7 @@
 """How a generator looks at a repository. Its configuration is read, and never run."""
 
 import json
-import posixpath
 import re
-from collections.abc import Iterator
 from typing import Any, Protocol
 
 from runbook_gateway import plain_yaml
@@ -19,26 +17,8 @@ class Files(Protocol):
         """The file's text, which is empty if it cannot be read."""
 
 
-def joined(*parts: str) -> str:
-    """Joins a path from the repository's root, which is itself the empty path."""
-    path = posixpath.normpath("/".join(part for part in parts if part.strip("/")).lstrip("/"))
-    return "" if path == "." else path
-
-
 def joined_url(*parts: str) -> str:
     return "/".join(part.strip("/") for part in parts if part.strip("/"))
-
-
-def folders_up_from(folder: str) -> Iterator[str]:
-    """For docs/db, gives docs/db, docs and the root."""
-    while folder.strip("/"):
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""
-
-
-def holds(folder: str, path: str) -> bool:
-    return not folder or path == folder or path.startswith(folder + "/")
 
 
 def settings_in(files: Files, path: str) -> dict[str, Any]:

@@ -7,20 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered, with_smart_dashes
-from runbook_gateway.generators.files import (
-    Files,
-    holds,
-    joined,
-    joined_url,
-    setting,
-    settings_in,
-    text_setting,
-    texts_setting,
-)
+from runbook_gateway.generators.files import Files, joined_url, setting, settings_in, text_setting, texts_setting
 from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Tag
 from runbook_gateway.generators.page import Page
 from runbook_gateway.generators.parts import is_surely_text_file, may_be_text_file
 from runbook_gateway.generators.site import Keys, Locations, Origin, Site
+from runbook_gateway.paths import joined, lies_in
 
 _SHORTCODE = r"\{\{[<%]\s*+(?P<slash>/)?\s*+(?P<name>\w[\w/-]{0,80}+)(?P<arguments>[^{}]{0,1000}?)/?[>%]\}\}"
 _ESCAPED = r"(\{\{[<%])/\*((?:[^*{]++|\*(?!/)|\{(?!\{[<%]))*+)\*/([>%]\}\})"
@@ -180,7 +172,7 @@ def _content_mounts(settings: dict[str, Any], root: str, content: str) -> Iterat
     for mount in mounts if isinstance(mounts, list) else ():
         folder = joined(root, text_setting(mount, "source"))
         kind, _, place = text_setting(mount, "target").partition("/")
-        if kind == "content" and not holds(folder, content) and not holds(content, folder):
+        if kind == "content" and not lies_in(folder, content) and not lies_in(content, folder):
             yield folder, place
 
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered, slug
-from runbook_gateway.generators.files import Files, joined, joined_url, settings_in, text_setting, texts_setting
+from runbook_gateway.generators.files import Files, joined_url, settings_in, text_setting, texts_setting
 from runbook_gateway.generators.liquid import LiquidTag, liquid_tags
 from runbook_gateway.generators.marks import CodeTag, Directive, Mark, Tag
 from runbook_gateway.generators.page import Page
 from runbook_gateway.generators.parts import is_surely_text_file
 from runbook_gateway.generators.site import Keys, Locations, Origin, Site
+from runbook_gateway.paths import joined
 
 # Each starts a link at the site's root.
 _BASE = r"(?:\{\{-? *site\.url *-?\}\})?\{\{-? *site\.(?:baseurl|url|github\.url) *-?\}\}"

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered, slug, with_smart_dashes
-from runbook_gateway.generators.files import Files, joined, settings_in, text_setting
+from runbook_gateway.generators.files import Files, settings_in, text_setting
 from runbook_gateway.generators.marks import Directive, Mark, Tag
 from runbook_gateway.generators.page import Page
 from runbook_gateway.generators.parts import lines_of, numbered_lines, region
 from runbook_gateway.generators.site import Locations, Origin, Site
+from runbook_gateway.paths import joined
 
 _HELPER = r"(?P<escape>\\)?\{\{\s*+#(?P<name>\w++)\s++(?P<path>[^\s{}:]++)(?::(?P<part>[^\s{}]*+))?[^{}]{0,500}+\}\}"
 _ANY_ANCHOR = r"ANCHOR(?:_END)?:\s*[\w-]"

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered
-from runbook_gateway.generators.files import Files, joined, settings_in, text_setting
+from runbook_gateway.generators.files import Files, settings_in, text_setting
 from runbook_gateway.generators.marks import Directive, Mark, Tag
 from runbook_gateway.generators.page import Page
 from runbook_gateway.generators.site import Locations, Origin, Site
 from runbook_gateway.generators.tags import ERB_TAG
+from runbook_gateway.paths import joined
 
 _TEMPLATE_SETTINGS = "config/tech-docs.yml"
 _LONGEST_PREFIX = 300

@@ -7,20 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, Numbering, in_ascii, numbered, slug
-from runbook_gateway.generators.files import (
-    Files,
-    folders_up_from,
-    joined,
-    setting,
-    settings_in,
-    text_setting,
-    texts_setting,
-)
+from runbook_gateway.generators.files import Files, setting, settings_in, text_setting, texts_setting
 from runbook_gateway.generators.liquid import LiquidTag, liquid_tags
 from runbook_gateway.generators.marks import Directive, Mark, Tag
 from runbook_gateway.generators.page import MARGIN, Page
 from runbook_gateway.generators.parts import is_surely_text_file, lines_of, numbered_lines, region
 from runbook_gateway.generators.site import Locations, Origin, Site
+from runbook_gateway.paths import folders_up_from, joined
 
 # As in --8<-- "path", or a path on each line between two bare markers.
 _SNIPPET = rf"""(?m){MARGIN}(?P<all>(?P<escape>;*+)-++8<-++(?:[ \t]++(?P<quote>["'])(?P<path>.+?)(?P=quote))?)[ \t]*$"""

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 from urllib.parse import quote
 
 from runbook_gateway.generators.anchors import Anchors, Heading
-from runbook_gateway.generators.files import Files, holds, joined, joined_url
+from runbook_gateway.generators.files import Files, joined_url
 from runbook_gateway.generators.marks import Directive, Mark
 from runbook_gateway.generators.page import Fence, Page
+from runbook_gateway.paths import joined, lies_in
 
 # A page's front matter.
 Keys = dict[str, Any]
@@ -96,7 +97,7 @@ class Site:
 
     def governs(self, folder: str) -> bool:
         """Whether it builds the pages in this folder."""
-        return holds(self.folder, folder) or holds(folder, self.folder)
+        return lies_in(self.folder, folder) or lies_in(folder, self.folder)
 
     @property
     def generator(self) -> type["Site"]:
@@ -147,7 +148,7 @@ class Site:
 
     def url_of(self, folder: str) -> str | None:
         """Says where it publishes a folder of its pages, if the settings tell."""
-        if not self.url or not holds(self.folder, folder):
+        if not self.url or not lies_in(self.folder, folder):
             return None
         return joined_url(self.url, quote(self.published_as(folder.removeprefix(self.folder).strip("/"))))
 
@@ -165,7 +166,7 @@ class Site:
         # A generator that keeps links inside adds its base to them by itself.
         for start in range(len(base) + 1 if self.keeps_links_inside else 1):
             prefix = "/".join(base[start:])
-            if holds(prefix, written):
+            if not prefix or lies_in(prefix, written):
                 return written.removeprefix(prefix)
         return None
 

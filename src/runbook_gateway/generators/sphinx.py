@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, in_ascii, numbered, slug
-from runbook_gateway.generators.files import Files, joined, written_out
+from runbook_gateway.generators.files import Files, written_out
 from runbook_gateway.generators.marks import CodeTag, Directive, Lookup, Mark, Tag
 from runbook_gateway.generators.page import ITEM_MARGIN, MARGIN, Fence, Page
 from runbook_gateway.generators.parts import lines_of, numbered_lines
 from runbook_gateway.generators.site import Locations, Origin, Site
+from runbook_gateway.paths import joined
 
 _SPHINX_SETTING = r"(?m)^(?:extensions|html_theme|master_doc|root_doc|source_suffix|project)\b|\b(?:sphinx|myst)"
 _MAKES_PAGES = r"subprocess|auto(?:doc|api|summary)"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from runbook_gateway.generators.azure_wiki import AzureWiki
 from runbook_gateway.generators.docfx import DocFx
 from runbook_gateway.generators.docusaurus import Docusaurus
-from runbook_gateway.generators.files import Files, folders_up_from
+from runbook_gateway.generators.files import Files
 from runbook_gateway.generators.hugo import Hugo
 from runbook_gateway.generators.jekyll import Jekyll
 from runbook_gateway.generators.mdbook import MdBook
@@ -15,6 +15,7 @@ from runbook_gateway.generators.mkdocs import MkDocs
 from runbook_gateway.generators.site import Site
 from runbook_gateway.generators.sphinx import Sphinx
 from runbook_gateway.generators.vitepress import VitePress
+from runbook_gateway.paths import folders_up_from
 
 # Where one folder has the settings of two, the first wins. GitHub Pages often leaves Jekyll's beside another's.
 GENERATORS: tuple[type[Site], ...] = (

@@ -6,17 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from runbook_gateway.generators.anchors import Anchors, Heading, numbered
-from runbook_gateway.generators.files import (
-    Files,
-    joined,
-    joined_url,
-    without_comments,
-    written_out,
-)
+from runbook_gateway.generators.files import Files, joined_url, without_comments, written_out
 from runbook_gateway.generators.marks import Directive, Mark, Tag
 from runbook_gateway.generators.page import ITEM_MARGIN, MARGIN, Page
 from runbook_gateway.generators.parts import lines_of, may_be_text_file, numbered_lines, region
 from runbook_gateway.generators.site import Locations, Origin, Site
+from runbook_gateway.paths import joined
 
 _CONFIGS = [f"{stem}.{extension}" for stem in ("config", "config/index") for extension in ("mts", "ts", "mjs", "js")]
 _INCLUDE = r"<!--\s*+@include:\s*+(?P<target>[^\n<>]{1,500}?)\s*+-->"

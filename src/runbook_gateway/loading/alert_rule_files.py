@@ -8,11 +8,12 @@ from typing import NamedTuple
 from runbook_gateway.documents.alerts.rules import MAX_BYTES, AlertRuleFile, parse_rule_file, skipped
 from runbook_gateway.globs import path_matches
 from runbook_gateway.loading.stamp_cache import StampCache
+from runbook_gateway.paths import relative_to
 from runbook_gateway.problems import Problem
 from runbook_gateway.sources.commit_tree import CommitTree
 from runbook_gateway.sources.disk_tree import DiskTree
 from runbook_gateway.sources.git import Repository
-from runbook_gateway.sources.trees import File, Tree, relative_to
+from runbook_gateway.sources.trees import File, Tree
 
 RULE_FILE = re.compile(r"\.(ya?ml|rules|json)\Z", re.IGNORECASE)
 _NO_RULES = Problem(

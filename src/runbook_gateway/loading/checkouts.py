@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from runbook_gateway.catalog.checkout import Checkout
 from runbook_gateway.documents.document import MAX_BYTES, digest_of
 from runbook_gateway.ids import DIGEST_CHARS, nfc
+from runbook_gateway.paths import lies_in
 from runbook_gateway.settings import ForgeKind, SourceSettings
 from runbook_gateway.sources.forge import Forge
 from runbook_gateway.sources.git import SUBMODULE_MODE, Repository, TreeItem
@@ -13,7 +14,6 @@ from runbook_gateway.sources.log import FolderLog, LogScope
 from runbook_gateway.sources.moves import MoveFollower
 from runbook_gateway.sources.probes import Probes
 from runbook_gateway.sources.refs import Depth, Position, position_of
-from runbook_gateway.sources.trees import lies_in
 
 
 class CheckoutMaker:

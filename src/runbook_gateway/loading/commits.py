@@ -9,11 +9,12 @@ from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for
 from runbook_gateway.loading.owners import read_code_owners
 from runbook_gateway.loading.pages import PageReader, Place, is_page
+from runbook_gateway.paths import lies_in, relative_to
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources.commit_tree import CommitTree
 from runbook_gateway.sources.log import FolderLog
 from runbook_gateway.sources.refs import Branch
-from runbook_gateway.sources.trees import has_hidden_part, lies_in, relative_to
+from runbook_gateway.sources.trees import has_hidden_part
 
 
 def read_commit(

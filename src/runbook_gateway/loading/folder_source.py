@@ -16,12 +16,12 @@ from runbook_gateway.loading.owners import read_code_owners
 from runbook_gateway.loading.pages import PageReader, Place, is_page
 from runbook_gateway.loading.source import Source
 from runbook_gateway.loading.working_trees import WorkingTrees
+from runbook_gateway.paths import lies_in
 from runbook_gateway.settings import SourceSettings
 from runbook_gateway.sources import git
 from runbook_gateway.sources.disk_tree import DiskTree, Scan, path_from
 from runbook_gateway.sources.git import GitError, LacksContent, Repository
 from runbook_gateway.sources.ignoring import IgnoreRules, ReadingRules
-from runbook_gateway.sources.trees import lies_in
 
 logger = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from runbook_gateway.catalog.tree_files import TreeFiles
-from runbook_gateway.generators.files import folders_up_from, joined
 from runbook_gateway.generators.marks import Directive
 from runbook_gateway.generators.site import Locations, Origin, Site
 from runbook_gateway.generators.table import BY_NAME
 from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import nfc
-from runbook_gateway.sources.trees import Tree, lies_in
+from runbook_gateway.paths import folders_up_from, joined, lies_in
+from runbook_gateway.sources.trees import Tree
 
 
 class Readings(NamedTuple):

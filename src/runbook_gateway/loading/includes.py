@@ -11,14 +11,14 @@ from runbook_gateway.catalog.file_scope import ClosedFile, FileScope
 from runbook_gateway.catalog.includes import Candidate, Holder, Include, IncludeResolver, IsThere, is_markdown_include
 from runbook_gateway.documents.directives import Directive, find_directives
 from runbook_gateway.documents.document import MAX_BYTES, Document, parse_page, parse_text_file, unreadable
-from runbook_gateway.generators.files import joined
 from runbook_gateway.generators.site import Origin, Site
 from runbook_gateway.generators.table import BY_NAME
 from runbook_gateway.generators.unknown import UNKNOWN
 from runbook_gateway.ids import nfc
 from runbook_gateway.loading.include_paths import IncludePaths
 from runbook_gateway.loading.stamp_cache import StampCache
-from runbook_gateway.sources.trees import File, lies_in
+from runbook_gateway.paths import joined, lies_in
+from runbook_gateway.sources.trees import File
 from runbook_gateway.text import shorten
 
 # For one page, counting what its includes include.

@@ -6,7 +6,8 @@ from runbook_gateway.catalog.checkout import Checkout
 from runbook_gateway.documents import codeowners
 from runbook_gateway.documents.codeowners import CodeOwners
 from runbook_gateway.documents.masking import safe_text
-from runbook_gateway.sources.trees import Tree, lies_in
+from runbook_gateway.paths import lies_in
+from runbook_gateway.sources.trees import Tree
 
 
 def read_code_owners(tree: Tree, checkout: Checkout | None) -> CodeOwners | None:

@@ -22,9 +22,10 @@ from runbook_gateway.globs import path_matches
 from runbook_gateway.ids import id_for, is_index, is_markdown, is_plain_markdown, is_unsupported, nfc, page_name
 from runbook_gateway.loading.includes import IncludeReader, every_file
 from runbook_gateway.loading.stamp_cache import StampCache
+from runbook_gateway.paths import relative_to
 from runbook_gateway.problems import UNSUPPORTED, Problem
 from runbook_gateway.settings import SourceSettings
-from runbook_gateway.sources.trees import File, relative_to
+from runbook_gateway.sources.trees import File
 
 # A wiki's page furniture.
 _FURNITURE = ("_sidebar", "_footer")

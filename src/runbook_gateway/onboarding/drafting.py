@@ -19,8 +19,8 @@ from runbook_gateway.onboarding.inventory import Inventory
 from runbook_gateway.onboarding.page_kinds import is_boilerplate, is_template
 from runbook_gateway.onboarding.sites import public_address
 from runbook_gateway.onboarding.survey import Survey
+from runbook_gateway.paths import lies_in, relative_to
 from runbook_gateway.settings import Settings, SourceSettings
-from runbook_gateway.sources.trees import lies_in, relative_to
 
 _OWNER_KEY = re.compile(r"(?:\w+_)?(?:owners?|teams?|maintainers?|squad)(?:_\w+)?")
 # Folders that say nothing about whose runbooks these are.

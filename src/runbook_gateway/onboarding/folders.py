@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from runbook_gateway.sources.trees import folders_above, relative_to
+from runbook_gateway.paths import folders_above, relative_to
 
 
 def folders_of(path: str) -> list[str]:

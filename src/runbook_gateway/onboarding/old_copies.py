@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 
 from runbook_gateway.onboarding.folders import by_folder, outermost
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.paths import relative_to
 
 _AGE = r"(?:old|archive[ds]?|deprecated|obsolete|outdated|retired)"
 _MANUAL = r"(?:docs?|documentation|manual|(?:web)?site|wiki|pages|content|(?:run|play)books|sops)"

@@ -11,7 +11,7 @@ from runbook_gateway.onboarding.folders import folders_of
 from runbook_gateway.onboarding.inventory import Inventory
 from runbook_gateway.onboarding.old_copies import has_old_name
 from runbook_gateway.onboarding.page_kinds import is_sample
-from runbook_gateway.sources.trees import folders_above
+from runbook_gateway.paths import folders_above
 
 _TEMPLATE_EXTENSION = re.compile(r"\.(jsonnet|libsonnet|j2|tpl|tmpl|gotmpl)\Z")
 # Parsing every manifest would be slow. Each form of rule has one key from each of these.

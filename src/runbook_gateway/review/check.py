@@ -12,6 +12,7 @@ from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.ids import is_index, without_extension
+from runbook_gateway.paths import folders_up_from
 from runbook_gateway.problems import Problem
 from runbook_gateway.review.alert_checks import AlertChecker, Coverage
 from runbook_gateway.review.change import Change, local_entries, local_pages
@@ -131,10 +132,10 @@ def _names_that_changed(change: Change, paths: set[str], touched: set[Entry]) ->
     for entry in touched:
         names.update(map(without_extension, entry.document.meta.aliases))
     for path in paths:
-        folder = posixpath.dirname(path)
-        while folder and not os.path.exists(os.path.join(change.repository.root, folder)):
+        for folder in folders_up_from(posixpath.dirname(path)):
+            if os.path.exists(os.path.join(change.repository.root, folder)):
+                break
             names.add(posixpath.basename(folder))
-            folder = posixpath.dirname(folder)
     return names
 
 

@@ -8,7 +8,8 @@ from runbook_gateway.documents import front_matter
 from runbook_gateway.documents.document import MAX_BYTES, clean
 from runbook_gateway.generators.site import Site
 from runbook_gateway.ids import is_markdown, is_unsupported
-from runbook_gateway.sources.trees import Tree, lies_in, relative_to
+from runbook_gateway.paths import lies_in, relative_to
+from runbook_gateway.sources.trees import Tree
 
 
 class RestOfSite:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from runbook_gateway.paths import lies_in, relative_to
 from runbook_gateway.sources.git import (
     LINK_MODE,
     SUBMODULE_MODE,
@@ -15,7 +16,7 @@ from runbook_gateway.sources.git import (
     TreeItem,
     is_regular_file,
 )
-from runbook_gateway.sources.trees import File, has_hidden_part, lies_in, may_follow, relative_to
+from runbook_gateway.sources.trees import File, has_hidden_part, may_follow
 
 _MAX_LINK_HOPS = 8
 _MAX_LINK_BYTES = 4096

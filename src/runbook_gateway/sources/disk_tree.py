@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from runbook_gateway.paths import lies_in
 from runbook_gateway.sources.probes import Probes, stamp_of
-from runbook_gateway.sources.trees import File, is_hidden_name, lies_in, may_follow
+from runbook_gateway.sources.trees import File, is_hidden_name, may_follow
 
 # What happens to a name that is deleted or replaced between being listed and being used.
 _GONE = (FileNotFoundError, NotADirectoryError)

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from runbook_gateway.paths import folders_above
 from runbook_gateway.sources.disk_tree import path_from
 from runbook_gateway.sources.git import YES_OR_NO, Repository, split_at_nul
 from runbook_gateway.sources.probes import Probes
 from runbook_gateway.sources.tracking import TrackedFiles
-from runbook_gateway.sources.trees import folders_above
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -11,12 +11,12 @@ from weakref import WeakKeyDictionary
 
 from runbook_gateway.documents.document import MAX_BYTES
 from runbook_gateway.ids import is_markdown
+from runbook_gateway.paths import lies_in
 from runbook_gateway.sources.commits import FileChange, LoggedCommit, changes_by_header
 from runbook_gateway.sources.git import GitError, as_lines
 from runbook_gateway.sources.lineage import PageHistory, replay
 from runbook_gateway.sources.log import FolderLog, LogScope
 from runbook_gateway.sources.similarity import Lines, Lookalikes, has_moved, lines_of
-from runbook_gateway.sources.trees import lies_in
 
 # Git tries every place on every path, so past this many the whole repository is quicker.
 _MAX_PLACES = 100

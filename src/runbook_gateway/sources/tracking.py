@@ -4,9 +4,9 @@ import os
 from typing import NamedTuple
 
 from runbook_gateway.ids import nfc
+from runbook_gateway.paths import folders_above
 from runbook_gateway.sources.git import Repository, pathspec, split_at_nul
 from runbook_gateway.sources.probes import Probes
-from runbook_gateway.sources.trees import folders_above
 
 _EVERYWHERE = ("",)
 # How `git ls-files -t` marks a file that a sparse checkout leaves out.

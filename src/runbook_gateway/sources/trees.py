@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from runbook_gateway.paths import relative_to
+
 
 class File(NamedTuple):
     """Paths are from the tree's root, with forward slashes."""
@@ -25,28 +27,6 @@ class Tree(Hashable, Protocol):
         """The regular file at `path`, wherever its links lead."""
 
     def exists(self, path: str) -> bool: ...
-
-
-def relative_to(folder: str, path: str) -> str | None:
-    """`path` as seen from `folder`, or None if it lies outside."""
-    if not folder:
-        leaves_the_tree = path == ".." or path.startswith(("../", "/"))
-        return None if leaves_the_tree else path
-    if path == folder or path.startswith(folder + "/"):
-        return path[len(folder) + 1 :]
-    return None
-
-
-def lies_in(folder: str, path: str) -> bool:
-    return relative_to(folder, path) is not None
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """Outermost first, each with a slash at the end: "", "a/" and "a/b/" for a/b/c."""
-    yield ""
-    for position, letter in enumerate(path[:-1]):
-        if letter == "/":
-            yield path[: position + 1]
 
 
 def is_hidden_name(name: str) -> bool:

@@ -12,7 +12,7 @@ from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Section
 from runbook_gateway.errors import Refusal
 from runbook_gateway.ids import Citation, id_for, nfc
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.paths import relative_to
 from runbook_gateway.tools.reading import find_section
 from runbook_gateway.tools.revisions import Chosen, why_incomplete
 from runbook_gateway.tools.view import CallerView

@@ -11,8 +11,8 @@ from runbook_gateway.catalog.includes import Candidate, flattened, is_markdown_i
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import MAX_BYTES, parse_page, parse_text_file
 from runbook_gateway.errors import Refusal
-from runbook_gateway.generators.files import folders_up_from, joined
 from runbook_gateway.ids import Citation, nfc
+from runbook_gateway.paths import folders_up_from, joined
 from runbook_gateway.sources.trees import File
 from runbook_gateway.tools.files import OpenFile, at_digest
 from runbook_gateway.tools.including import includes_of

@@ -17,8 +17,8 @@ from runbook_gateway.documents.reference_links import references_in
 from runbook_gateway.generators.unknown import UNKNOWN, site_of_file, site_of_folder
 from runbook_gateway.ids import RunbookId
 from runbook_gateway.loading.includes import IncludeReader
+from runbook_gateway.paths import relative_to
 from runbook_gateway.sources.commit_tree import CommitTree
-from runbook_gateway.sources.trees import relative_to
 from runbook_gateway.text import some
 from runbook_gateway.tools.provenance import reviewed_branch
 from runbook_gateway.tools.view import MASKED, CallerView

@@ -12,7 +12,8 @@ from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
 from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.ids import is_markdown, nfc
-from runbook_gateway.sources.trees import File, lies_in
+from runbook_gateway.paths import lies_in
+from runbook_gateway.sources.trees import File
 from runbook_gateway.tools.view import CallerView
 
 LINKS_LISTED = 50

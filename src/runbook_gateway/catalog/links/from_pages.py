@@ -15,7 +15,7 @@ from runbook_gateway.catalog.links.wiki_links import WikiLinks
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.documents.markdown.outline import Link
 from runbook_gateway.ids import is_markdown, nfc, without_extension
-from runbook_gateway.sources.trees import lies_in
+from runbook_gateway.paths import lies_in
 
 _TEMPLATE = re.compile(r"\{\{|\{%|<%|\$\{|\$[A-Z]|\{[\w-]+\}|(?:<|%3C)[A-Z_]+(?:>|%3E)")
 _ONLY_FROM_ROOT = "leads somewhere only from the root of the folder or site, not from this page"

@@ -12,8 +12,8 @@ from runbook_gateway.catalog.links.site_pages import SitePages
 from runbook_gateway.catalog.links.targets import Address, Target
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.ids import fold, is_markdown, nfc
+from runbook_gateway.paths import relative_to
 from runbook_gateway.sources.forge import Located
-from runbook_gateway.sources.trees import relative_to
 
 MAY_BE_ON_SITE = "matches no page here, though the site may have one, or redirect it"
 _MAIN_BRANCHES = (None, "main", "master", "HEAD", "trunk", "develop")

@@ -5,10 +5,9 @@ import re
 
 from runbook_gateway.catalog.state import SourceState
 from runbook_gateway.catalog.tree_files import TreeFiles
-from runbook_gateway.generators.files import folders_up_from
 from runbook_gateway.generators.table import sites_above
 from runbook_gateway.ids import is_markdown
-from runbook_gateway.sources.trees import lies_in
+from runbook_gateway.paths import folders_up_from, lies_in
 
 _PAGE_ENDINGS = (".md", ".mdx", ".html.md", ".html.md.erb", ".md.erb", ".rst", ".ipynb")
 # A site serves what is in these from its root.

@@ -11,7 +11,7 @@ from runbook_gateway.catalog.catalog import Catalog
 from runbook_gateway.catalog.links.site_files import HTML_EXTENSION
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.ids import fold, is_index, is_site_path, nfc, page_name, without_extension
-from runbook_gateway.sources.trees import relative_to
+from runbook_gateway.paths import relative_to
 
 _RUNBOOK_WORD = re.compile(r"(run|play)-?books?")
 _MAX_FOLDERS_COMPARED = 20

@@ -6,8 +6,8 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from runbook_gateway.catalog.state import Entry, SourceState
 from runbook_gateway.ids import nfc
+from runbook_gateway.paths import lies_in
 from runbook_gateway.sources import azure_devops
-from runbook_gateway.sources.trees import lies_in
 from runbook_gateway.text import without_hidden_text
 
 _LINE_ANCHOR = re.compile(r"L\d+(C\d+)?(-L?\d+(C\d+)?)?|lines-[\d:]+")
