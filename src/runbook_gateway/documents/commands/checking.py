@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from runbook_gateway.documents.commands.alignment import Difference, WordPlaces, unequal_pairs
 from runbook_gateway.documents.commands.destructive import is_destructive
@@ -107,6 +107,12 @@ class Outcome:
         return self.at(positions[0])
 
 
+class _Neighbour(NamedTuple):
+    nearness: float
+    written: _Written
+    proposal: _Proposal
+
+
 class Checker:
     """A runbook's commands, each parsed once however many proposals are checked against them."""
 
@@ -156,9 +162,9 @@ class Checker:
         for dialect, commands in self._by_dialect.items():
             proposal = self._readings(proposed, dialect)
             for nearness, place in self._neighbours(dialect).nearest(proposal.profile):
-                candidates.append((nearness, commands[place], proposal))
+                candidates.append(_Neighbour(nearness, commands[place], proposal))
         # A mention of a program, or a line of output, is the nearest only if no step is near.
-        candidates.sort(key=lambda each: (each[1].is_doubtful, -each[0]))
+        candidates.sort(key=lambda neighbour: (neighbour.written.is_doubtful, -neighbour.nearness))
         for _, written, proposal in candidates:
             if adapted := _adapted(written, proposal):
                 return [(written, adapted)]
