@@ -2,7 +2,7 @@
 
 import re
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from runbook_gateway.documents.directives import find_directives
@@ -50,6 +50,7 @@ def test_a_sections_citation_covers_all_that_is_read(body, path, site):
         assert cited.start == section.start and cited.end >= section.end
 
 
+@example("     > \n", UNKNOWN)
 @given(bodies, st.sampled_from([UNKNOWN, Jekyll()]))
 def test_nothing_in_a_liquid_comment_is_an_include_a_heading_or_code(body, site):
     inside = re.sub(r"\{% (end)?(comment|raw) %\}", "", body)

@@ -71,6 +71,9 @@ class StandIns:
                 else:
                     # With the first line's margin, a comment cannot end the list that it stands in.
                     yield _Edit(start, start + len(line), margin + text)
+            elif number > 0 and line.strip():
+                # The marks of a block quote are inside the tag too.
+                yield _Edit(start, start + len(line), margin)
             start += len(line) + 1
 
     def _margin_at(self, offset: int) -> str:
