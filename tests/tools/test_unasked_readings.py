@@ -1,5 +1,9 @@
 """The reading that comes with an alert or a strong hit: which part of the page it is, and what it says of that."""
 
+import json
+import subprocess
+import sys
+
 import pytest
 from support import ask, page
 
@@ -207,3 +211,16 @@ def test_a_match_far_into_a_page_without_headings_is_shown_and_said_to_be_midway
 def test_a_preamble_is_the_first_words_that_say_something_and_never_half_a_command(folder, top, preamble):
     folder.write({"a.md": page("A", f"{top}\n\n## DiskFull\n\nGrow it.")})
     assert read_section(folder, "diskfull")["preamble"] == preamble
+
+
+@pytest.mark.parametrize("command", [["alert", "DiskFull"], ["search", "disk full grow the volume"]])
+def test_the_command_line_joins_a_long_section_and_keeps_the_opening(folder, command):
+    steps = "\n\n".join(f"Step {number}: check the gauge." for number in range(1500))
+    top = f'{CAUTION}\n\n--8<-- "_caution.txt"'
+    body = f"{top}\n\n## Other\n\nWait.\n\n## DiskFull\n\nGrow the volume.\n\n{steps}\n\n## Last\n\nWait."
+    folder.write({"a.md": page("A", body), "_caution.txt": "Take a snapshot first.\n"})
+    arguments = [sys.executable, "-m", "runbook_gateway", *command, "--json", "--config", folder.config]
+    reading = json.loads(subprocess.check_output(arguments))["reading"]
+    assert "Step 1499" in reading["text"]
+    assert reading["preamble"].startswith(CAUTION)
+    assert [included["text"].strip() for included in reading["includes"]] == ["Take a snapshot first."]

@@ -7,7 +7,7 @@ import click
 from runbook_gateway.cli.opening import open_view
 from runbook_gateway.cli.options import alerts_option, json_option, with_alert_rules, with_settings
 from runbook_gateway.cli.output import say, say_json, table, warn
-from runbook_gateway.cli.readings import print_reading
+from runbook_gateway.cli.readings import keep_opening, print_reading
 from runbook_gateway.documents.alerts.alert import MAX_BYTES
 from runbook_gateway.errors import Refusal, SetupError
 from runbook_gateway.settings import Settings
@@ -53,8 +53,7 @@ def alert_command(
         # A reading is that of the first match.
         section = result["matches"][0]["section"]
         result["reading"] = read_whole(view, service=reading["service"], runbook=reading["runbook"], section=section)
-        if "preamble" in reading:
-            result["reading"]["preamble"] = reading["preamble"]
+        keep_opening(result["reading"], first_piece=reading)
     if as_json:
         say_json(result)
     else:

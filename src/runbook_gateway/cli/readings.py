@@ -10,6 +10,16 @@ from runbook_gateway.tools.files import ReadingWithImage
 from runbook_gateway.tools.reading import Reading
 
 
+def keep_opening(whole: Reading, first_piece: Reading) -> None:
+    """A section that is read again whole comes without the top of its page, where the warnings stand."""
+    if Citation.parse(whole["citation"]).section is None:
+        return
+    whole["preamble"] = first_piece["preamble"]
+    known = {included["citation"] for included in whole["includes"]}
+    above = [included for included in first_piece["includes"] if included["citation"] not in known]
+    whole["includes"] = above + whole["includes"]
+
+
 def print_reading(reading: Reading) -> None:
     provenance = reading["provenance"]
     facts = [reading["citation"], reading["owner"], provenance["url"] or provenance["path"]]

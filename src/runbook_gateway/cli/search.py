@@ -8,7 +8,7 @@ import click
 from runbook_gateway.cli.opening import open_view
 from runbook_gateway.cli.options import json_option, with_settings
 from runbook_gateway.cli.output import say, say_json, warn
-from runbook_gateway.cli.readings import print_reading
+from runbook_gateway.cli.readings import keep_opening, print_reading
 from runbook_gateway.ids import Citation
 from runbook_gateway.settings import Settings
 from runbook_gateway.tools.read_runbook import read_citation
@@ -34,8 +34,10 @@ def search_command(settings: Settings, words: tuple[str, ...], as_json: bool, **
     view.searcher.build_vectors(view.catalog, _show_embedding)
     _show_in_terminal("")
     result = run_tool(view, "search_runbooks", query=" ".join(words), **options)
-    if result["reading"] and result["reading"]["next_cursor"]:
-        result["reading"] = read_citation(view, Citation.parse(result["reading"]["citation"]))
+    reading = result["reading"]
+    if reading and reading["next_cursor"]:
+        result["reading"] = read_citation(view, Citation.parse(reading["citation"]))
+        keep_opening(result["reading"], first_piece=reading)
     if as_json:
         say_json(result)
         return

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
-from runbook_gateway.catalog.includes import within
+from runbook_gateway.catalog.includes import Include, flattened, within
 from runbook_gateway.catalog.revisions import Revision
 from runbook_gateway.catalog.state import Entry
 from runbook_gateway.documents.document import Document
@@ -40,6 +40,8 @@ from runbook_gateway.tools.view import TITLE_CHARS, CallerView
 # In place of a page's number: the whole text, for a person or a resource.
 ALL_PAGES = -1
 _SECTIONS_LISTED = 100
+# A long text leaves up to this share of a reading for what the top of its page includes.
+_OPENINGS_SHARE = 0.25
 
 
 class SectionName(TypedDict):
@@ -116,7 +118,12 @@ def limited_reading(
 ) -> Reading:
     """Reads as much of the span as fits, and gives a cursor for the rest of it."""
     document = view.document(entry, revision)
-    end = span.stop if len(span) <= max_chars else best_cut(document, span.start, max_chars)
+    room = max_chars
+    if preamble and preamble.reach:
+        above = _included_above(includes_of(view, entry, revision, document), preamble)
+        above_chars = sum(len(include.text) for include in flattened(above))
+        room -= min(above_chars, int(max_chars * _OPENINGS_SHARE))
+    end = span.stop if len(span) <= room else best_cut(document, span.start, room)
     reading = span_reading(view, entry, revision, section, range(span.start, end), max_chars, preamble=preamble)
     go_on_with(reading, document, section, range(end, span.stop))
     return reading
@@ -153,9 +160,7 @@ def span_reading(
     all_includes = includes_of(view, entry, revision, document)
     includes = within(all_includes, span)
     if preamble:
-        # Many pages share one warning by including it at their top.
-        above = [include for include in within(all_includes, preamble.reach) if not include.directive.is_in_code]
-        includes = (*above, *includes)
+        includes = _included_above(all_includes, preamble) + includes
     included = included_texts(cited_id, includes)
     warnings += include_warnings(entry, includes, is_current=document is entry.document)
     warnings += fence_warnings(document, span)
@@ -189,6 +194,11 @@ def span_reading(
         "freshness": freshness,
         "next_cursor": None,
     }
+
+
+def _included_above(includes: tuple[Include, ...], preamble: Preamble) -> tuple[Include, ...]:
+    """Many pages share one warning by including it at their top."""
+    return tuple(include for include in within(includes, preamble.reach) if not include.directive.is_in_code)
 
 
 def _cut_to_fit(texts: list[IncludedText], room: int) -> list[str]:
